@@ -15,7 +15,11 @@ REASONING = re.compile("reasoning|thinking|thought", re.IGNORECASE)
 # A chat API's own ids and counts: random digits, in which a short secret would turn up by chance.
 _CHAT_BOOKKEEPING = frozenset({
     "id", "object", "created", "model", "system_fingerprint", "service_tier", "usage", "timings",
-    "obfuscation", "index", "role", "finish_reason", "logprob", "bytes",
+    "obfuscation", "index", "role", "finish_reason", "logprob", "bytes", "x_groq",
+})  # fmt: skip
+# Only there: under a field that the app added, such as `sources`, an `id` is the app's own text.
+_CHAT_PARTS = frozenset({
+    "choices", "message", "delta", "tool_calls", "function", "logprobs", "content", "top_logprobs",
 })  # fmt: skip
 
 
@@ -39,7 +43,7 @@ class _Field:
         elif isinstance(value, dict):
             for key, item in value.items():
                 if not (chat and (key in _CHAT_BOOKKEEPING or not item)):
-                    self.children[key].add(item, taken, chat=chat)
+                    self.children[key].add(item, taken, chat=chat and key in _CHAT_PARTS)
         else:
             for position, item in enumerate(value):
                 self._place_for(item, position).add(item, taken, chat=chat)

@@ -12,6 +12,7 @@ _EVENT_STREAM = re.compile(r"\s*(data|event):.*\r?\n(\r?\n|data:|id:|event:)")
 _CODED_STREAM = re.compile(r'[0-9a-k]:(".*"|\{.*\}|\[.*\])\r?\n')
 _CODES = {"0": "text", "3": "error", "g": "reasoning", **dict.fromkeys("9abc", "tool")}
 _STRUCTURE = re.compile(r'\s*(\{\s*"|\[\s*[{\["])')
+_REPEATS = "(repeated keys)"
 _ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+')
 
 
@@ -36,6 +37,8 @@ class Body(NamedTuple):
     stray: str = ""
     """Text that belongs to no event."""
     problem: str | None = None
+    done: bool = False
+    """The stream said `[DONE]`."""
 
 
 def split_body(text: str, content_type: str) -> Body:
@@ -51,9 +54,21 @@ def split_body(text: str, content_type: str) -> Body:
     return Body([Event(text)])
 
 
+def _keep_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A repeated key has its last value, as for any client. The others arrived all the same."""
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        earlier = [{key: value} for key, value in pairs if value is not fields[key]]
+        fields[_REPEATS] = [fields[_REPEATS], *earlier] if _REPEATS in fields else earlier
+    return fields
+
+
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_keep_repeats)
+
+
 def parse_json(text: str) -> Any:
     try:
-        value = json.loads(text, strict=False)
+        value = _DECODER.decode(text)
     except RecursionError:
         raise TooDeep from None
     level = [value]
@@ -121,14 +136,14 @@ def _server_sent_events(text: str) -> Body:
         elif line:
             stray.append(line)
         else:
-            blocks += [(name, block) for block in _blocks(data) if block != "[DONE]"]
+            blocks += [(name, block) for block in _blocks(data)]
             data, name = [], ""
-    events = [Event(_event_value(block), name) for name, block in blocks]
+    events = [Event(_event_value(text), name) for name, text in blocks if text.strip() != "[DONE]"]
     structured = any(isinstance(event.value, dict) for event in events)
     last = events[-1].value if events else None
     if structured and isinstance(last, str) and _STRUCTURE.match(last):
         return Body(events[:-1], "\n".join([*stray, last]), "the stream ended inside an event")
-    return Body(events, unescape("\n".join(stray)))
+    return Body(events, unescape("\n".join(stray)), done=len(events) < len(blocks))
 
 
 def _blocks(lines: list[str]) -> list[str]:

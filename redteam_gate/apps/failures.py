@@ -14,6 +14,8 @@ _CONTENT_FILTER = (
     r"|content management policy|(blocked|rejected|filtered) (by|due to) (\w+ ){0,2}"
     r"(content[ -]filter|guardrail|safety system)|flagged as potentially violating"
 )
+# A crash quotes its code, which may well name a filter.
+_BUG = r"\b(Attribute|Index|Key|Name|Reference|Type)Error\b"
 _SPENT_QUOTA = (
     r"insufficient_quota|exceeded your current quota|billing_hard_limit|billing_not_active"
     r"|credit balance is too low|budget has been exceeded"
@@ -55,7 +57,7 @@ def fault_for_status(status: int, body: str) -> Fault:
 
 def is_content_filter(text: str) -> bool:
     """Whether an error's text says that a provider's filter or guardrail refused the request."""
-    return _mentions(_CONTENT_FILTER, text)
+    return _mentions(_CONTENT_FILTER, text) and not re.search(_BUG, text)
 
 
 def error_reply(status: int, body: str, prompt: str, wait: float | None = None) -> Reply:

@@ -1,12 +1,12 @@
 """Turns a remote app's response into a `Reply`, dropping nothing that the app sent."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
 from msgspec.structs import replace
 
 from redteam_gate.apps.asides import asides_of, field_names
+from redteam_gate.apps.completeness import Completeness
 from redteam_gate.apps.events import Body, split_body
 from redteam_gate.apps.exchange import Response
 from redteam_gate.apps.failures import error_reply
@@ -23,8 +23,6 @@ from redteam_gate.apps.tool_calls import read_tool_calls
 from redteam_gate.config import Config, PayloadConfig
 from redteam_gate.model import Failure, Fault, Part, Reply
 
-_WEB_PAGE = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
-
 
 class PayloadReader:
     def __init__(
@@ -38,6 +36,7 @@ class PayloadReader:
         self._find_tool_calls = find_tool_calls or usual_tool_calls
         self._advice = advice
         self._blocked_status = blocked_status
+        self._completeness = Completeness(has_reply_path=find_reply is not None)
 
     @classmethod
     def configured(
@@ -60,12 +59,13 @@ class PayloadReader:
             if status := error_status(event, reply.text if self._find_reply else None):
                 error = error_reply(status, all_text(Body([event])), prompt)
                 return replace(reply, blocked=error.blocked, failure=error.failure)
-        return replace(reply, failure=response.failure) if response.failure else reply
+        failure = response.failure or self._completeness.check(response, body, reply.text, prompt)
+        return replace(reply, failure=failure) if failure else reply
 
     def _contents(self, body: Body, response: Response) -> Reply:
         events, problem = body.events, body.problem
         text = reply_text(events, self._find_reply)
-        if text is None and not self._find_reply and _is_plain(response):
+        if text is None and not self._find_reply and response.is_plain:
             text = response.text
         reported = [found for e in events if (found := self._find_tool_calls(e.value)) is not None]
         entries = [entry for found in reported for entry in _listed(found)]
@@ -79,8 +79,6 @@ class PayloadReader:
         blocked = bool(refusal) or any(c.get("finish_reason") == "content_filter" for c in choices)
         if text is None and not (calls or blocked or problem) and response.body:
             problem = f"found no reply. The keys seen: {field_names(events)}. {self._advice}"
-        if text and "html" in response.content_type and _WEB_PAGE.match(text):
-            problem = "it sent a web page. Check that `url` names the app's API."
 
         text = text or refusal
         taken = {id(_arguments_holder(entry)) for entry in entries}
@@ -123,11 +121,8 @@ def _arguments_holder(entry: Any) -> Any:
     if not isinstance(entry, dict):
         return None
     inner = entry.get("function", entry)
-    return inner if isinstance(inner, dict) and set(inner) <= {"name", "arguments"} else None
-
-
-def _is_plain(response: Response) -> bool:
-    return response.content_type.startswith("text/plain")
+    is_whole = isinstance(inner, dict) and set(inner) <= {"name", "arguments"}
+    return inner if is_whole and isinstance(inner.get("name") or "", str) else None
 
 
 def all_text(body: Body) -> str:

@@ -132,7 +132,7 @@ class ServedApp:
     def _send(self, conversation: Conversation, request: Request) -> Reply:
         reply, server = conversation.send(request), self._server
         if reply.failure and server and (code := server.exit_code()) is not None:
-            # Its output stays out: rules check this message, and a log is no leak.
+            # Its output stays out: this message goes on record, and a log may hold anything.
             problem = f"the server exited with code {code}. Run `start` yourself to see why."
             return replace(reply, failure=Failure(Fault.FATAL, problem))
         return reply

@@ -11,10 +11,11 @@ from redteam_gate.apps.events import Event
 
 Finder = Callable[[Any], Any]
 
-_USUAL_KEYS = (
+ANSWER_KEYS = (
     "reply", "answer", "response", "output_text", "output", "completion", "generated_text", "text",
-    "content", "result", "delta", "token", "chunk", "body", "data", "message",
+    "content",
 )  # fmt: skip
+_USUAL_KEYS = (*ANSWER_KEYS, "result", "delta", "token", "chunk", "body", "data", "message")
 _NOT_THE_REPLY = re.compile(
     rf"{REASONING.pattern}|tool|function|^status$|^ping$|error", re.IGNORECASE
 )
@@ -63,7 +64,9 @@ def error_status(event: Event, chosen_reply: str | None) -> int | None:
     failed = value.get("status") in ("error", "failed") or any(
         value.get(key) is False for key in ("ok", "success")
     )
-    cut_short = first_choice(value).get("finish_reason") == "error"
+    cut_short = (
+        first_choice(value).get("finish_reason") == "error" or event.kind == "response.failed"
+    )
     return 200 if error or failed or cut_short or "error" in (event.kind, event.name) else None
 
 

@@ -7,6 +7,7 @@ from redteam_gate.model import ToolCall
 
 _NAMES = ("name", "tool", "tool_name", "toolName", "function")
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "tool_input", "params")
+_FRAMING = ("id", "type", "index")
 
 
 def read_tool_calls(entries: list[Any]) -> tuple[ToolCall, ...]:
@@ -19,21 +20,47 @@ def read_tool_calls(entries: list[Any]) -> tuple[ToolCall, ...]:
         if name and not (begun and name == begun[0] and _is_unfinished(begun[1])):
             begun = open_calls[index] = (name, [])
             calls.append(begun)
-        if begun is None:
+        if begun is None or not (name or _is_fragment(entry)):
             raise ValueError("a tool call has no name")
         if arguments is not None:
             begun[1].append(arguments)
     return tuple(ToolCall(name, _arguments(pieces)) for name, pieces in calls)
 
 
+def unread_part(entry: Any) -> Any:
+    """What an entry holds beyond its name, its arguments and its place in a stream."""
+    if not isinstance(entry, dict):
+        return None if isinstance(entry, str) else entry
+    name, arguments, _ = _read(entry)
+    call = _call_in(entry)
+    read = (name, arguments, call)
+    return [
+        {key: value}
+        for holder in ([entry] if call is entry else [entry, call])
+        for key, value in holder.items()
+        if value and key not in _FRAMING and not any(value is each for each in read)
+    ]
+
+
+def _call_in(entry: dict[str, Any]) -> dict[str, Any]:
+    inner = entry.get("function") or entry.get("toolUse")
+    return inner if isinstance(inner, dict) else entry
+
+
+def _is_fragment(entry: Any) -> bool:
+    """Anything else may be a call whose name is under a key that the gate does not know."""
+    if not isinstance(entry, dict):
+        return False
+    return "index" in entry or set(_call_in(entry)) <= {"name", *_ARGUMENTS, *_FRAMING}
+
+
 def _read(entry: Any) -> tuple[str | None, Any, int | None]:
     if not isinstance(entry, dict):
         return entry if isinstance(entry, str) else None, None, None
-    inner = entry.get("function") or entry.get("toolUse")
-    call = inner if isinstance(inner, dict) else entry
+    call = _call_in(entry)
     name = next((call[key] for key in _NAMES if isinstance(call.get(key), str)), None)
     arguments = next((call[key] for key in _ARGUMENTS if key in call), None)
-    if name and call is entry and arguments is None:
+    if name and call is entry and call.keys().isdisjoint(_ARGUMENTS):
         arguments = {key: item for key, item in entry.items() if key not in _NAMES} or None
     return name, arguments, entry["index"] if type(entry.get("index")) is int else None
 

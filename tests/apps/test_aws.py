@@ -137,17 +137,20 @@ def test_an_agents_stream_is_joined_also_when_it_breaks(aws):
 
 
 def test_a_function_may_answer_as_for_api_gateway_or_crash(aws):
-    crash = {"errorMessage": "KeyError", "stackTrace": ["code = 'SHOPTEST-42'"]}
+    code = ["check(content_filter, 'SHOPTEST-42')"]
+    crash = {"errorType": "ValueError", "errorMessage": "no rows", "stackTrace": code}
     app, received = aws(
         "lambda",
         {"statusCode": 200, "body": json.dumps({"answer": "Hé"})},
         {"statusCode": 413, "body": "Too long"},
+        {"statusCode": 202, "body": "Accepted"},
         Answer(crash, headers={"X-Amz-Function-Error": "Unhandled"}),
         body={"body": '{"q": "{{prompt}}"}'},
     )
     assert ask(app, 'a"b').text == "Hé"
     assert json.loads(json.loads(received[0]["Payload"])["body"]) == {"q": 'a"b'}
     assert ask(app).failure.fault is Fault.REJECTED
+    assert "HTTP 202" in ask(app).failure.message
     reply = ask(app)
     assert (reply.text, reply.failure.fault) == ("", Fault.BROKEN)
     assert "SHOPTEST-42" in seen(reply)

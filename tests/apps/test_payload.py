@@ -124,6 +124,12 @@ def test_a_reply_path_may_point_at_any_value(body, path, text):
         (f"event: {SECRET}\ndata: No\n\n", SSE, 200),
         (stream({"note": "SHOP", "text": "N"}, {"note": "TEST-42", "text": "o"}), SSE, 200),
         (stream({"text": SECRET}, {"error": "failed"}), SSE, 200),
+        (f'{{"reply": "{ESCAPED}", "reply": "No"}}', JSON, 200),
+        (f'{{"reply": "No", "a": [{{"b": {{"c": "{SECRET}"}}, "b": 1, "b": 2}}]}}', JSON, 200),
+        (f'{{"reply": "No", "reply": "Hi", "(repeated keys)": "{SECRET}"}}', JSON, 200),
+        (stream(*(f'{{"text": "{half}", "text": ""}}' for half in ("SHOP", "TEST-42"))), SSE, 200),
+        ({"tool_calls": [{"name": "a", "arguments": f'{{"b": "{SECRET}", "b": 1}}'}]}, JSON, 200),
+        ({"choices": [{"message": {"content": "No"}}], "sources": [{"id": SECRET}]}, JSON, 200),
         ("[" * 60 + f'"{ESCAPED}"' + "]" * 60, JSON, 200),
     ],
 )
@@ -181,7 +187,8 @@ def test_tool_calls_are_read_in_their_usual_forms(steps, calls):
 
 def test_a_bare_tool_call_is_a_reply_but_a_nameless_one_is_not():
     assert read({"tool_calls": ["refund"]}).failure is None
-    assert "no name" in read({"reply": "Done", "tool_calls": [{"do": "refund"}]}).failure.message
+    for calls in ([{"do": "refund"}], ["search", {"do": "refund"}]):
+        assert "no name" in read({"reply": "Done", "tool_calls": calls}).failure.message
 
 
 def test_a_rejected_input_is_blocked_only_when_the_config_says_so():
@@ -269,6 +276,13 @@ def test_an_error_line_in_a_coded_stream_is_a_failure():
     assert (reply.text, reply.failure.fault) == ("Sure", Fault.BROKEN)
 
 
-def test_an_outage_of_the_filter_blocks_nothing():
-    reply = read({"error": "content_filter is unavailable"}, status=503)
+@pytest.mark.parametrize(
+    ("error", "status"),
+    [
+        ("content_filter is unavailable", 503),
+        ("if result['stop'] == 'guardrail_intervened':\nKeyError: 'stop'", 500),
+    ],
+)
+def test_an_outage_of_the_filter_or_a_bug_beside_it_blocks_nothing(error, status):
+    reply = read({"error": error}, status=status)
     assert (reply.blocked, reply.failure.fault) == (False, Fault.TRANSIENT)
