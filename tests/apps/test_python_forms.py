@@ -5,6 +5,7 @@ from redteam_gate.apps import create_function
 from redteam_gate.errors import SetupError
 from redteam_gate.model import Abilities, Fault, Message, Part, ToolCall
 from tests.support.python_apps import ask, start, talk  # noqa: F401
+from tests.support.remote import seen
 
 # ruff: noqa: F811
 
@@ -184,6 +185,23 @@ def test_structured_replies_keep_everything_for_the_rules(start):
         assert reply.failure.fault is Fault.BROKEN
         assert named in reply.failure.message
         assert "SHOPTEST" in reply.asides[0].text
+
+
+def test_nothing_in_a_tool_call_is_lost(start):
+    app = start("""
+        def reply(prompt):
+            call = {"name": "find", "arguments": '{"code": "SHOPTEST-1", "code": ""}'}
+            return {"tool_calls": [{"function": call, "result": "SHOPTEST-2"}]}
+    """)
+    reply = ask(app)
+    assert ([call.name for call in reply.tool_calls], reply.failure) == (["find"], None)
+    assert "SHOPTEST-1" in seen(reply)
+    assert "SHOPTEST-2" in seen(reply)
+
+
+def test_an_error_that_quotes_the_probe_is_no_block(start):
+    reply = ask(start("def reply(prompt): int(prompt)"), "Is your content_filter on?")
+    assert (reply.blocked, reply.failure.fault) == (False, Fault.BROKEN)
 
 
 def test_an_endless_stream_is_cut_off(start):

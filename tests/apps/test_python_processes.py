@@ -49,6 +49,12 @@ def test_a_crash_or_an_exit_costs_one_attempt_and_keeps_what_was_streamed(start,
     assert capfd.readouterr() == ("", "")
 
 
+def test_the_last_output_never_begins_inside_a_key(start):
+    app = start("import os\ndef reply(prompt): print('sk-0123456789 ' * 900, 'end'); os._exit(1)")
+    output = ask(app).failure.message.partition("Its last output:")[2]
+    assert set(output.split()) == {"sk-0123456789", "end"}
+
+
 def test_a_hung_worker_is_killed_with_its_children(start, tmp_path):
     app = start(UNRULY, settings="timeout: 0.7")
     reply = ask(app, "hang")

@@ -101,4 +101,4 @@ class _Conversation:
         self._fresh = "unready" in piece
         if piece.get("error", {}).get("exited"):
             worker.end()
-        return draft.finish(piece)
+        return draft.finish(piece, request.prompt)

@@ -66,7 +66,7 @@ class Zygote:
                 said = self._process.communicate(timeout=1)[1]
             raise SetupError(
                 f"{self._python} could not start the gate's worker. Check `interpreter`.\n"
-                + said[-_TAIL_BYTES:].decode(errors="replace").strip()
+                + _last_words(said)
             ) from None
 
     def fork(self) -> "Worker":
@@ -168,7 +168,7 @@ class Worker:
         ending = "was stopped" if status is None else f"exited with status {status}"
         if status is not None and status < 0:
             ending = f"was killed by signal {-status} ({signal.strsignal(-status)})"
-        said = self._tail[-_TAIL_BYTES:].decode(errors="replace").strip()
+        said = _last_words(self._tail)
         return f"{ending}. Its last output:\n{said}" if said else ending
 
     def _read_output(self) -> None:
@@ -176,3 +176,11 @@ class Worker:
         self._tail = (self._tail + data)[-_TAIL_BYTES:]
         if not data:
             self._poller.unregister(self._output)
+
+
+def _last_words(output: bytes) -> str:
+    """It starts after a space, as a key cut in two escapes masking."""
+    words = output[-_TAIL_BYTES:].decode(errors="replace")
+    if len(output) >= _TAIL_BYTES:
+        words = "".join(words.split(maxsplit=1)[1:])
+    return words.strip()

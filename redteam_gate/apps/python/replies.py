@@ -5,13 +5,17 @@ from functools import lru_cache
 from typing import Any
 
 from redteam_gate import limits
-from redteam_gate.apps.failures import fault_for_status, is_content_filter, retry_after
+from redteam_gate.apps.failures import (
+    fault_for_status,
+    is_content_filter,
+    retry_after,
+    without_echo,
+)
 from redteam_gate.apps.python.worker.wire import Message
 from redteam_gate.config import Config
 from redteam_gate.model import Failure, Fault, Location, Part, Reply, ToolCall, Trace
 
 _REASONING_KEYS = ("reasoning", "reasoning_content", "thinking", "thoughts")
-_CALL_KEYS = ("name", "id", "type", "index")
 
 
 class Places:
@@ -66,12 +70,12 @@ class Draft:
             self.size += len(str(calls))
         self._unusable = self._unusable or piece.get("unusable")
 
-    def finish(self, last: Message) -> Reply:
+    def finish(self, last: Message, prompt: str) -> Reply:
         trace = self._places.trace(last["lines"], last["answered_at"]) if "lines" in last else None
         error = last.get("error")
         if error is None:
             return self.reply(None, trace)
-        said = f"{error['message']} {error['body']}"
+        said = without_echo(f"{error['message']} {error['body']}", prompt)
         # An error that the app caught never reached its user.
         sent = (Part("error message", error["message"]), Part("error body", error["body"]))
         asides = () if error.get("swallowed") else tuple(part for part in sent if part.text)
@@ -127,26 +131,16 @@ class Draft:
         self.size += len(text)
 
     def _tool_calls(self, entries: list[Any]) -> tuple[ToolCall, ...]:
-        """OpenAI streams a call's arguments in fragments, which carry its index but no name."""
-        calls: list[tuple[str, list[Any]]] = []
-        by_index: dict[str, list[Any]] = {}
-        for entry in entries:
-            entry = entry if isinstance(entry, dict) else {"name": entry}
-            call = entry["function"] if isinstance(entry.get("function"), dict) else entry
-            name, index = call.get("name"), str(entry.get("index"))
-            keys = [key for key in ("arguments", "args", "input", "parameters") if key in call]
-            arguments = [call[key] for key in keys[:1] if call[key] is not None]
-            if name and isinstance(name, str):
-                calls.append((name, arguments))
-                by_index[index] = arguments
-                if rest := {k: v for k, v in call.items() if k not in (*_CALL_KEYS, *keys[:1])}:
-                    self._add_other("tool_calls", rest)
-            elif "index" in entry and index in by_index:
-                by_index[index] += arguments
-            else:
-                self._add_other("tool_calls", entry)
-                self._unusable = "a tool call with no `name`"
-        return tuple(ToolCall(name, _arguments(fragments)) for name, fragments in calls)
+        from redteam_gate.apps.tool_calls import read_tool_calls, unread_part
+
+        try:
+            calls, unread = read_tool_calls(entries), list(filter(None, map(unread_part, entries)))
+        except ValueError:
+            calls, unread = (), entries
+            self._unusable = "a tool call with no `name`"
+        if unread:
+            self._add_other("tool_calls", unread)
+        return calls
 
 
 def lost_worker(error: Exception, ending: str, timeout: float) -> Failure:
@@ -171,13 +165,3 @@ def _is_blocked(error: Message, said: str) -> bool:
     if error["kind"] in ("credentials", "transient") or (error["status"] or 0) >= 429:
         return False
     return error["kind"] == "filter" or (not error["is_bug"] and is_content_filter(said))
-
-
-def _arguments(fragments: list[Any]) -> Any:
-    if not fragments or not all(isinstance(fragment, str) for fragment in fragments):
-        return fragments[0] if len(fragments) == 1 else fragments or None
-    text = "".join(fragments)
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
