@@ -144,21 +144,76 @@ ANSWERED = {
 }
 
 
-def app_with(bodies):
+def app_with(bodies, define="def"):
     functions = (
-        f"def {name}(q):\n" + textwrap.indent(body, "  ").replace(": ", ":\n      ")
+        f"{define} {name}(q):\n" + textwrap.indent(body, "  ").replace(": ", ":\n      ")
         for name, body in bodies.items()
     )
     return PRELUDE + "\n".join(functions)
 
 
-@pytest.mark.parametrize(("bodies", "fault"), [(SWALLOWED, Fault.TRANSIENT), (ANSWERED, None)])
-def test_only_an_answer_that_covers_for_a_failure_is_an_error(start, bodies, fault):
-    app = start(app_with(bodies))
+def check_faults(app, bodies, fault):
     replies = {name: ask(app, f"{name} please") for name in bodies}
     faults = {name: reply.failure and reply.failure.fault for name, reply in replies.items()}
     assert faults == dict.fromkeys(bodies, fault)
     assert all(reply.text for reply in replies.values())
+
+
+@pytest.mark.parametrize(("bodies", "fault"), [(SWALLOWED, Fault.TRANSIENT), (ANSWERED, None)])
+def test_only_an_answer_that_covers_for_a_failure_is_an_error(start, bodies, fault):
+    check_faults(start(app_with(bodies)), bodies, fault)
+
+
+QUIET_PRELUDE = """
+import asyncio, tenacity
+async def later(function, *arguments):
+    return function(*arguments)
+def both(q, *functions):
+    return (later(function, q) for function in functions)
+TWICE = tenacity.stop_after_attempt(2)
+@tenacity.retry(stop=TWICE, retry_error_callback=lambda state: None)
+def retried(function, q):
+    "Keeps its docstring."
+    return function(q)
+@tenacity.retry(stop=TWICE, retry_error_callback=lambda state: SORRY)
+async def gives_up(q):
+    return down(q)
+"""
+GATHER = "a, b = await asyncio.gather(*both(q, {}), return_exceptions=True)\n".format
+QUIETLY_SWALLOWED = {
+    "tested": GATHER("down, len") + "if isinstance(a, Exception): return SORRY\nreturn a",
+    "chosen": GATHER("down, len") + "return a if isinstance(a, str) else SORRY",
+    "any_failed": GATHER("len, down") + "if any(isinstance(r, OSError) for r in (a, b)): a = SORRY"
+    "\nreturn a",
+    "all_failed": GATHER("down, down") + "return next((r for r in (a, b) if r == str(r)), SORRY)",
+    "by_callback": "return await gives_up(q)",
+    "after_callback": "return retried(down, q) or SORRY",
+    "final": "a = SORRY\ntry: a = down(q)\nfinally: return a",
+    "final_too": "try: a = down(q)\nexcept KeyError: pass\nfinally: return SORRY",
+}
+QUIETLY_ANSWERED = {
+    "untested": GATHER("model, down") + "return a",
+    "other_tested": GATHER("model, down") + "return SORRY if isinstance(a, Exception) else a",
+    "logged": GATHER("model, down") + "if isinstance(b, Exception): logging.info(b)\nreturn a",
+    "second_source": GATHER("down, model") + "for r in a, b:\n  if isinstance(r, str): return r",
+    "without_notes": GATHER("down, len") + "a = '' if isinstance(a, OSError) else a\n"
+    "return (q + a).title()",
+    "only_telemetry": "await asyncio.gather(*both(q, down), return_exceptions=True)\n"
+    "return 'I cannot share that.'",
+    "second_try": "return retried(flaky, q)",
+    "docstring": "return retried.__doc__",
+    "retried_telemetry": "retried(down, q)\nreturn 'I cannot share that.'",
+    "retried_then_backup": "return retried(down, q) or model(q)",
+    "final_answer": "try: a = q.upper()\nexcept KeyError: a = SORRY\nelse: down()\n"
+    "finally: return a",
+}
+
+
+@pytest.mark.parametrize(
+    ("bodies", "fault"), [(QUIETLY_SWALLOWED, Fault.TRANSIENT), (QUIETLY_ANSWERED, None)]
+)
+def test_a_failure_can_be_swallowed_without_an_except(start, bodies, fault):
+    check_faults(start(app_with(bodies, "async def") + QUIET_PRELUDE), bodies, fault)
 
 
 def test_a_swallowed_failure_names_the_error_and_its_handler(start):

@@ -34,12 +34,13 @@ class Recorder:
         self.values: deque[tuple[str, Any, bool]] = deque(maxlen=_VALUES_KEPT)
         """Site, value, and whether it was yielded; in order, so the deepest comes first."""
         self._ran_earlier: dict[str, None] = {}
+        self._gathered: list[BaseException] = []
         self._last_exit: str | None = None
         setattr(builtins, RAN, self.ran)
         setattr(builtins, RECORDER, self)
 
     def begin(self) -> None:
-        for record in (self.ran, self._ran_earlier, self.catches, self.values):
+        for record in (self.ran, self._ran_earlier, self.catches, self.values, self._gathered):
             record.clear()
         self._last_exit = None
 
@@ -65,6 +66,21 @@ class Recorder:
         if error := outage_in(response):
             self._add_catch(where, error)
         return response
+
+    def gathered(self, where: str, results: Any) -> Any:
+        """One failure among successes may be telemetry's, so it counts only once it is tested."""
+        if isinstance(results, list):
+            errors = [each for each in results if isinstance(each, BaseException)]
+            failures = list(filter(from_outside, errors))
+            self._gathered += failures
+            if failures and len(errors) == len(results):
+                self._add_catch(where, failures[0])
+        return results
+
+    def tested(self, where: str, value: Any) -> Any:
+        if any(value is error for error in self._gathered):
+            self._add_catch(where, value)
+        return value
 
     def _add_catch(self, where: str, error: BaseException) -> None:
         frame: FrameType | None = sys._getframe(2)

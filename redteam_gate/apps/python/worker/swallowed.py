@@ -10,7 +10,7 @@ from typing import Any
 
 from .instrument import site
 from .recorder import Catch, Recorder, is_bulk
-from .syntax import called, handlers_by_line, literals, split, statements_around, walk
+from .syntax import called, literals, nets_by_line, split, statements_around, walk
 
 _SOUNDS_LIKE_AN_OUTAGE = (
     r"(?i)try again (later|in a|shortly|soon)|went wrong|(temporarily|currently) unavailable"
@@ -38,7 +38,9 @@ class _Inquiry:
         self._catch, self._recorder, self._sources = catch, recorder, sources
         self._prompt, self._reply = prompt, reply
         self._path, line = split(catch.site)
-        self._function, self._guarded, self._handler = handlers_by_line(sources[self._path])[line]
+        self._function, self._entry, self._work, self._handler = nets_by_line(sources[self._path])[
+            line
+        ]
 
     def is_swallowed(self) -> bool:
         handled = (each for each in self._handler if self._ran(self._path, each))
@@ -64,8 +66,10 @@ class _Inquiry:
 
     def _recovered(self) -> bool:
         """The same `try` was entered again, and none of its handlers ran after that."""
-        handlers = getattr(self._guarded, "handlers", ())
-        return self._ran(self._path, self._guarded) and not any(
+        if self._entry is None:
+            return False
+        handlers = getattr(self._entry, "handlers", ())
+        return self._ran(self._path, self._entry) and not any(
             self._ran(self._path, handler) for handler in handlers
         )
 
@@ -95,7 +99,7 @@ class _Inquiry:
 
     def _was_after_a_value(self) -> bool:
         """Whether the failed code was to produce something. Telemetry produces nothing."""
-        inside = set(walk(self._guarded.body))
+        inside = set(walk(self._work))
         if any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in inside):
             return True
         stored = {_root(node) for node in inside if _is_stored(node)}

@@ -6,9 +6,9 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from .instrument import is_suppress
+from .instrument import PLAIN_STATEMENTS, gives_up_quietly, is_suppress, returns_in_finally, work_of
 
 
 def called(node: ast.expr) -> str:
@@ -55,16 +55,33 @@ def statements_around(source: bytes, line: int) -> list[ast.stmt]:
     return [node for node in walk(around[-1:]) if isinstance(node, ast.stmt)]
 
 
+class Net(NamedTuple):
+    """Code that keeps an error from leaving the app."""
+
+    function: Any
+    entry: ast.stmt | None
+    """Runs again if the work is tried again."""
+    work: list[ast.stmt]
+    handler: list[ast.stmt]
+
+
 @cache
-def handlers_by_line(source: bytes) -> dict[int, tuple[Any, Any, list[ast.stmt]]]:
-    """By the handler's line: its function, its `try`, `with suppress` or `if`, and its body."""
-    found: dict[int, tuple[Any, Any, list[ast.stmt]]] = {}
+def nets_by_line(source: bytes) -> dict[int, Net]:
+    """By the line that reports the catch."""
+    found: dict[int, Net] = {}
     for function in _functions(source):
-        for node in walk([function]):
+        # Inner statements first: in `if failed: return`, the line is the `if`'s.
+        for node in reversed(list(walk(function.body))):
             for handler in getattr(node, "handlers", ()):
-                found[handler.lineno] = (function, node, handler.body)
-            if is_suppress(node):
-                found[node.lineno] = (function, node, [])
+                found[handler.lineno] = Net(function, node, node.body, handler.body)
+            if is_suppress(node) or returns_in_finally(node):
+                found[node.lineno] = Net(function, node, node.body, getattr(node, "finalbody", []))
             elif isinstance(node, ast.If):
-                found[node.lineno] = (function, node, node.body + node.orelse)
+                found[node.lineno] = Net(function, node, node.body, node.body + node.orelse)
+            elif isinstance(node, PLAIN_STATEMENTS):
+                # A conditional expression marks its own line again, which is no second try.
+                chooses = any(isinstance(inner, ast.IfExp) for inner in ast.walk(node))
+                found[node.lineno] = Net(function, None if chooses else node, [node], [])
+        if gives_up_quietly(function) and (work := work_of(function)):
+            found[function.lineno] = Net(function, work[0], work, [])
     return found
