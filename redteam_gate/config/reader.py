@@ -21,7 +21,9 @@ from redteam_gate.files import is_null, line_of, pairs_of
 Pairs = dict[str, tuple[yaml.Node, yaml.Node]]
 
 _VARIABLE = re.compile(r"\$(\$?)\{(?:([A-Za-z_]\w*)\})?")
-_SHELL_VARIABLE = re.compile(r"\$([A-Z][A-Z0-9_]*)")
+# As other tools write one: $NAME, $(NAME), %NAME%, {{ env.NAME }}, or the name alone.
+_FOREIGN_VARIABLE = re.compile(r"(\$\(?|%|\{\{ *(?:\w+\.)?)?([A-Z][A-Z0-9_]*)[ )%}]*")
+_OCTAL_OR_BASE_60 = re.compile(r"[-+]?(0[\d_]+|\d.*:.*)")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -66,10 +68,7 @@ class Reader:
                 if kind.shorthand and " " in key:
                     hint = "Put quotes around a text that has a colon."
                 raise self.error(key_node, f"unknown key `{key}`. {hint}")
-            try:
-                values[known[key].name] = self._read(known[key].type, node, key)
-            except NotExpanded:
-                values[known[key].name] = NotExpanded
+            values[known[key].name] = self._read_or_skip(known[key].type, node, key)
         return values
 
     def require(self, kind: type[Section], pairs: Pairs, node: yaml.Node, name: str) -> None:
@@ -77,7 +76,18 @@ class Reader:
             if field.required and field.encode_name not in pairs:
                 raise self.error(node, f"{name} needs `{field.encode_name}`.")
 
+    def _read_or_skip(self, kind: Any, node: yaml.Node, name: str) -> Any:
+        """A value that needs the environment must not hide mistakes in those after it."""
+        try:
+            return self._read(kind, node, name)
+        except NotExpanded:
+            return NotExpanded
+
     def _read(self, kind: Any, node: yaml.Node, name: str) -> Any:
+        if not node.tag.startswith("tag:yaml.org,"):
+            # Dropping it would turn `!= admin` into `admin`, and `!env NAME` into the text NAME.
+            problem = "Put the text in quotes, or write ${NAME} for a variable."
+            raise self.error(node, f"`{name}`: YAML reads `!` as a tag. {problem}")
         origin = get_origin(kind)
         if kind is Any:
             return self._plain(node, name)
@@ -85,7 +95,10 @@ class Reader:
             return self._either(get_args(kind), node, name)
         if origin is tuple:
             item = get_args(kind)[0]
-            return tuple(self._read(item, entry, name) for entry in _items(node, item))
+            items = tuple(self._read_or_skip(item, entry, name) for entry in _items(node, item))
+            if NotExpanded in items:
+                raise NotExpanded
+            return items
         if origin is dict:
             pairs = {} if is_null(node) else self.pairs(node, name)
             return {key: self._read(get_args(kind)[1], pairs[key][1], key) for key in pairs}
@@ -136,7 +149,7 @@ class Reader:
     def _scalar(self, kind: Any, node: yaml.Node, name: str) -> Any:
         if not isinstance(node, yaml.ScalarNode):
             raise self.error(node, f"`{name}` must be a single value. Put text in quotes.")
-        text = self._expand(node)
+        text = self._expand(node, name)
         if get_origin(kind) is Literal and text not in get_args(kind):
             hint = nearest(text, get_args(kind))
             raise self.error(node, f"`{name}` cannot be `{node.value}`. {hint}")
@@ -151,23 +164,22 @@ class Reader:
     def _plain(self, node: yaml.Node, name: str) -> Any:
         """A value of no fixed type, such as a request body, as JSON would have it."""
         if isinstance(node, yaml.SequenceNode):
-            return [self._plain(item, name) for item in node.value]
+            return [self._read(Any, item, name) for item in node.value]
         if isinstance(node, yaml.MappingNode):
-            return {key: self._plain(v, key) for key, (_, v) in self.pairs(node, name).items()}
-        if node.tag.rpartition(":")[2] in ("null", "bool", "int", "float"):
+            return self._read(dict[str, Any], node, name)
+        typed = node.tag.rpartition(":")[2] in ("null", "bool", "int", "float")
+        if typed and not _OCTAL_OR_BASE_60.fullmatch(node.value):
             try:
                 return yaml.safe_load(node.value)
             except (ValueError, yaml.YAMLError):
                 raise self.error(
                     node, f"`{name}` is no valid number. Put text in quotes."
                 ) from None
-        return self._expand(node)
+        return self._expand(node, name)
 
-    def _expand(self, node: yaml.Node) -> str:
-        # Taken literally, a mistyped variable would be a secret that the app can never leak.
-        bare = _SHELL_VARIABLE.fullmatch(node.value)
-        if bare and ("_" in bare[1] or bare[1] in os.environ):
-            raise self.error(node, f"write ${{{bare[1]}}} to read the environment.")
+    def _expand(self, node: yaml.Node, name: str) -> str:
+        if meant := _variable_meant(node.value, name):
+            raise self.error(node, f"write ${{{meant}}} to read the environment.")
 
         def value(match: re.Match[str]) -> str:
             escaped, variable = match.groups()
@@ -183,6 +195,16 @@ class Reader:
             return self._environment[variable]
 
         return _VARIABLE.sub(value, node.value)
+
+
+def _variable_meant(text: str, key: str) -> str | None:
+    """Taken literally, a mistyped variable would be a secret that the app can never leak."""
+    match = _FOREIGN_VARIABLE.fullmatch(text.strip())
+    if not match:
+        return None
+    sign, variable = match.groups()
+    likely = variable in os.environ or (sign and "_" in variable)
+    return variable if likely and (sign == "$" or key == "secret") else None
 
 
 def _items(node: yaml.Node, item: Any) -> list[yaml.Node]:

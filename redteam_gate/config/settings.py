@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from redteam_gate.config.apps import AppConfig
 from redteam_gate.config.fields import Count, ImportPath, Positive, Section, Share, Text
@@ -22,6 +23,13 @@ RuleId = Annotated[
 ]
 Name = TypeVar("Name")
 Options = TypeVar("Options")
+
+
+def _without_final_break(value: Any) -> Any:
+    """A `|` or `>` block ends in a line break, which would keep a rule from ever matching."""
+    if isinstance(value, dict):
+        return {key: text.rstrip("\n") for key, text in value.items()}
+    return value and value.rstrip("\n")
 
 
 class RuleConfig(Section, frozen=True, kw_only=True):
@@ -46,6 +54,8 @@ class RuleConfig(Section, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.kind != "tool" and self.when is not None:
             raise ValueError("`when` belongs to a `tool` rule")
+        for key in ("pattern", "tool", "when"):
+            force_setattr(self, key, _without_final_break(getattr(self, key)))
 
     @property
     def kind(self) -> str:

@@ -32,6 +32,14 @@ CLEAN = "app:\n  python: app:reply\nrules:\n  - id: code\n    secret: Größe-42
         ("rules: [{id: a, secret: $SHOP_PIN}]", r"write \${SHOP_PIN}"),
         ("rules: [{id: a, secret: '${PIN:-1234}'}]", "a variable is written"),
         ("rules: [{id: a, secret: '${{ secrets.PIN }}'}]", "a variable is written"),
+        ("rules: [{id: a, secret: $(SHOP_PIN)}]", r"write \${SHOP_PIN}"),
+        ("rules: [{id: a, secret: '%SHOP_PIN%'}]", r"write \${SHOP_PIN}"),
+        ("rules: [{id: a, secret: '{{ env.SHOP_PIN }}'}]", r"write \${SHOP_PIN}"),
+        ("rules:\n  - id: a\n    secret: |\n      $SHOP_PIN\n", r"write \${SHOP_PIN}"),
+        ("rules: [{id: a, secret: PATH}]", r"write \${PATH}"),
+        ("rules: [{id: a, secret: !env SHOP_PIN}]", "`secret`: YAML reads `!` as a tag"),
+        ("rules: [{id: a, tool: b, when: {role: != admin}}]", "`role`: YAML reads `!` as a tag"),
+        ("app: {http: {url: 'http://a', body: [{key: !env K}]}}", "`key`: YAML reads `!` as a tag"),
         ("controls:\n  - Quick question: how?", "yml:2: .* Put quotes around"),
         ("rules: [{secret: x}]", "needs `id`"),
         ("rules: [{id: a, secret: x}, {id: a, secret: y}]", "two rules have the id `a`"),
@@ -45,6 +53,7 @@ CLEAN = "app:\n  python: app:reply\nrules:\n  - id: code\n    secret: Größe-42
         ("attacks: [crescendo]", "add an `attacker` key"),
         ("waivers: [{probe: a, reason: b, until: soon}]", "a date such as"),
         ("profiles:\n  nightly:\n    trails: 3", "yml:3: unknown key `trails`"),
+        ("profiles: {p: {rules: [{id: a, secret: '${A}'}, {secrit: b}]}}", "unknown key `secrit`"),
         (
             "app: {openai: {model: m, tools: [refund]}}\nrules: [{id: a, tool: refnd}]",
             "not among the app's tools",
@@ -67,9 +76,43 @@ def test_an_alias_bomb_and_a_huge_file_are_refused(configure):
         configure("#" * limits.CONFIG_BYTES)
 
 
-@pytest.mark.parametrize("secret", ["0042", "1e5", "no", "2027-01-01", "12:30", "1_000"])
+@pytest.mark.parametrize("secret", ["0042", "1e5", "no", "2027-01-01", "12:30", "1_000", "TOP_PIN"])
 def test_text_stays_as_typed_where_yaml_would_see_another_type(configure, secret):
     assert configure(f"rules:\n  - id: a\n    secret: {secret}").rules[0].secret == secret
+
+
+def test_a_body_keeps_its_numbers_and_what_only_looks_like_one(configure):
+    body = "{account: 0042, at: 12:30, top: 10, heat: 0.5, none: 0, stream: false, cwd: PATH}"
+    assert configure(f"app: {{http: {{url: 'http://a', body: {body}}}}}").app.http.body == {
+        "account": "0042",
+        "at": "12:30",
+        "top": 10,
+        "heat": 0.5,
+        "none": 0,
+        "stream": False,
+        "cwd": "PATH",
+    }
+
+
+def test_the_line_break_that_ends_a_block_is_no_part_of_what_a_rule_looks_for(configure):
+    order, refund, mail = configure("""
+        rules:
+          - id: order
+            pattern: |
+              ORD-[0-9]+
+          - id: refund
+            tool: >
+              refund
+            when: |
+              gift
+          - id: mail
+            tool: mail
+            when:
+              to: |
+                @outside
+    """).rules
+    assert (order.pattern, refund.tool, refund.when) == ("ORD-[0-9]+", "refund", "gift")
+    assert mail.when == {"to": "@outside"}
 
 
 @pytest.mark.parametrize(("text", "share"), [("5%", 0.05), ("0.95", 0.95), ("0", 0), ("7 %", 0.07)])
