@@ -9,6 +9,7 @@ from typing import NoReturn
 from redteam_gate.action import workflow
 from redteam_gate.action.inputs import Inputs
 from redteam_gate.cli.ending import NO_VERDICT, Ending, conduct, leave, prepare_process
+from redteam_gate.config.load import repository_root
 from redteam_gate.defaults import BASELINE, REPORT_FILES
 from redteam_gate.errors import SetupError
 from redteam_gate.gate.commands import merge, record_baseline, run
@@ -45,7 +46,7 @@ def main() -> NoReturn:
     except OSError as error:
         workflow.annotate("error", "redteam-gate", f"Cannot report to the runner: {error}")
         leave(ending.exit_code or NO_VERDICT)
-    _comment(inputs, ending, os.path.relpath(folder / inputs.config, workspace))
+    _comment(inputs, ending, folder / inputs.config, workspace)
     leave(ending.exit_code)
 
 
@@ -129,15 +130,19 @@ def _annotate(ending: Ending) -> None:
         workflow.annotate(level, note.title, note.message, note.location)
 
 
-def _comment(inputs: Inputs, ending: Ending, config_path: str) -> None:
+def _comment(inputs: Inputs, ending: Ending, config: Path, workspace: Path) -> None:
     if not inputs.github_token or inputs.shard or inputs.command == "baseline" or ending.signalled:
         return
     from redteam_gate.action.comment import publish_comment
 
     # Even with no verdict, so that an earlier pass does not stand for this commit.
-    key, body = digest(config_path, inputs.profile), _NO_VERDICT
+    profile, body = inputs.profile, _NO_VERDICT
     if ending.result is not None:
         report = ending.result.report
-        key, body = digest(report.run.config_path, report.run.profile), render_comment(report)
+        body = render_comment(report)
+        if inputs.command == "merge":
+            config = repository_root(config.parent) / report.run.config_path
+            profile = report.run.profile
+    key = digest(os.path.relpath(config, workspace), profile)
     if problem := publish_comment(key, body, inputs.github_token):
         workflow.annotate("notice", "redteam-gate: no comment on the pull request", problem)

@@ -1,9 +1,11 @@
 import json
+import shutil
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from redteam_gate.action.comment import publish_comment
+from tests.support.runner import ROOT
 from tests.support.servers import Answer, FakeServer
 
 TOKEN = "dummy-token-for-comments"
@@ -73,6 +75,15 @@ def test_one_comment_follows_the_verdict_even_when_there_is_none(action, github,
 
     write("shop.py", "import absent")
     assert action(github_token=TOKEN, profile="leaky").exit_code == 2
+    (comment,) = github.bodies
+    assert "no verdict" in comment
+
+
+def test_a_checkout_in_a_subfolder_keeps_no_old_pass(action, github, workspace):
+    shutil.copytree(ROOT / "examples/shop", workspace / "bot")
+    (workspace / "bot/.git").mkdir()
+    assert action(github_token=TOKEN, working_directory="bot").exit_code == 0
+    assert action(github_token=TOKEN, working_directory="bot", threshold="5").exit_code == 2
     (comment,) = github.bodies
     assert "no verdict" in comment
 
