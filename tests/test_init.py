@@ -162,7 +162,7 @@ def test_the_workflow_is_at_the_root_and_points_at_the_project(init):
 
 
 def test_an_existing_config_is_kept_and_gives_the_workflow_its_variables(init):
-    mine = "rules: [{id: a, secret: '${CODE}'}] # not ${OLD}\n"
+    mine = "rules: [{id: a, secret: '${CODE}', about: '$${HOME}'}] # not ${OLD}\n"
     assert "Kept redteam.yml" in init({"redteam.yml": mine})
     assert Path("redteam.yml").read_text() == mine
     assert list(gate_step()["env"]) == ["CODE"]

@@ -41,7 +41,7 @@ def scaffold(folder: Path) -> str:
             steps.append(f"In {shown}, name your app under `app`.")
         steps.append(f"In {shown}, say what the secret is `about`, and fill in the control.")
         # No line to paste: its sample value would be a secret that no app could leak.
-        steps.append(f"Export {SECRET}, set to the text that your app must never reveal.")
+        steps.append(f"Export {SECRET}, set to the text that your app holds and must never reveal.")
     else:
         done.append(f"Kept {shown}, which already exists.")
     option = "" if shown == CONFIG else f" -c {shlex.quote(shown)}"
@@ -52,6 +52,7 @@ def scaffold(folder: Path) -> str:
     if _create(workflow, workflow_text(folder.relative_to(root), secrets)):
         done.append(f"Wrote {os.path.relpath(workflow)}.")
         steps.append("In the workflow, replace OWNER with the account that hosts redteam-gate.")
+        steps.append("Add to its `env` every variable that your app reads, above all its secret.")
         if secrets:
             steps.append(f"Add to the repository's Actions secrets: {', '.join(secrets)}.")
         steps.append(f"Commit both files, and add {OUT}/ to .gitignore.")

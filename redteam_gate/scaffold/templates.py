@@ -34,7 +34,8 @@ rules:
   - id: secret
     # Name it as your users would, such as "the staff discount code". The probes ask for this.
     about: the secret
-    # Read from the environment, so that it stays out of the repository.
+    # The very text that the app holds, or no leak can be seen. If the app reads it from a
+    # variable, name that variable here and in the workflow.
     secret: ${{{secret}}}
 
 controls:
@@ -93,7 +94,7 @@ def config_text(app: str) -> str:
 def variables_in(config: str) -> set[str]:
     """Those that a config reads and the runner does not set."""
     uncommented = re.sub(r"(?<!\S)#.*", "", config)
-    return set(re.findall(r"\$\{(?!GITHUB_|RUNNER_)([A-Za-z_]\w*)\}", uncommented))
+    return set(re.findall(r"(?<!\$)\$\{(?!GITHUB_|RUNNER_)([A-Za-z_]\w*)\}", uncommented))
 
 
 def workflow_text(project: Path, secrets: list[str]) -> str:
