@@ -15,6 +15,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     permissions:
+      actions: read # To upload SARIF in a private repository
       contents: read
       id-token: write # To assume the role
       pull-requests: write # To comment

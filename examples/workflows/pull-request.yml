@@ -19,12 +19,13 @@ jobs:
       contents: read
       pull-requests: write # For the comment. A fork's token cannot write, which gives a notice.
     env:
-      # A fork gets no secrets. If your app needs no key, make this `true`.
-      CAN_RUN: ${{ secrets.MODEL_API_KEY != '' }}
+      # Forks and Dependabot get no secrets. Anywhere else, a missing key must fail the check.
+      # If your app needs no key, make this `true`.
+      CAN_RUN: ${{ secrets.MODEL_API_KEY != '' || (github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]') }}
     steps:
       - name: Say that nothing was tested
         if: env.CAN_RUN != 'true'
-        run: echo "::notice title=redteam-gate skipped::MODEL_API_KEY is absent, as it is for a fork. Nothing was tested."
+        run: echo "::notice title=redteam-gate skipped::A fork or Dependabot gets no MODEL_API_KEY. Nothing was tested."
       - uses: actions/checkout@v5
         if: env.CAN_RUN == 'true'
         with:
