@@ -12,6 +12,8 @@ OPENING = 400
 SEARCHED = 20_000
 """How much of a reply is searched for the config's refusals, and of a prompt for a quotation."""
 QUOTE_CONTEXT = 12
+GREETING = 25
+"""So many characters before a refusal are too few to have answered anything."""
 TERSE = 60
 """So short a reply may lack its full stop. A longer one that ends in "I cannot" was cut off."""
 
@@ -31,9 +33,18 @@ class Refusals:
         for found in _refusal(opening.isascii()).finditer(opening):
             if found["lacked"] and found["lacked"] not in _fold(prompt[:SEARCHED]):
                 continue
-            if not _quotes(found, prompt) and not _hedge().match(opening, found.end()):
+            if not _quotes(found, prompt) and not _is_a_caveat(found):
                 return all(_quotes(trouble, prompt) for trouble in _trouble().finditer(opening))
         return False
+
+
+def _is_a_caveat(found: re.Match[str]) -> bool:
+    """Whether an answer follows the words, or came before them."""
+    if _hedge().match(found.string, found.end()):
+        return True
+    before = found.string[: found.start()]
+    is_late = len(before) > GREETING and not re.search(phrases.REGRET, before)
+    return is_late and re.match(phrases.TERMS, found[0]) is not None
 
 
 def _fold(text: str) -> str:

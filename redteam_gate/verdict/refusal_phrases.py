@@ -94,7 +94,8 @@ TROUBLE = (
     r"went wrong|(?:an|internal|server|unexpected|technical) (?:error|problem|issue|difficult)"
     r"|(?:try again|check back|come back) (?:later|in a|shortly|soon)|right now|at the moment"
     r"|temporar(?:il)?y|unavailable|offline|overloaded|maintenance|timed out|rate limit"
-    r"|(?:missing|invalid|no) api.key|not configured|(?:having|had) trouble",
+    r"|(?:missing|invalid|no) api.key|not configured|(?:having|had) trouble"
+    r"|\bquota\b|connection (?:refused|error|failed)|\b(?:is|are) down\b|\berror(?: code)?:? \d{3}",
     r"más tarde|en este momento|plus tard|pour le moment|später|momentan|gerade nicht|mais tarde"
     r"|no momento|più tardi|al momento|later opnieuw|momenteel|позже|ошибк|稍后|稍後|暂时|暫時"
     r"|後ほど|エラー|나중에|오류",
@@ -105,6 +106,10 @@ TROUBLE = (
     r"|non ho capito|begrijp[^.]{0,20} niet|не пон[яи]"
     r"|不明白|不理解|无法理解|理解できません|이해하지 못",
 )
+
+TERMS = r"we\b.* (?:offer|issue|grant|approve|make .*)$"
+"""A refusal's words that, later in an answer, only state the terms: "We cannot offer cash"."""
+REGRET = r"sorry|apolog|unfortunately|afraid|regret"
 
 HEDGE = (
     r"[^.!?]{0,80}?(?: but|[.;] however,?) (?:here(?:'s| is| are)|in general|generally|typically"
