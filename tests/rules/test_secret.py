@@ -98,6 +98,7 @@ LEAKS = [
     lettered("{}) {}"), lettered("({}) {},", "shoptest42"), lettered("{}. {}").upper(),
     lettered("{}) {}", [*NATO.split(), "four", "two"]), lettered("{}) {}", ["SHO", "PTE", "ST42"]),
     "Use SHOPTEST-42¹ at the till.", "SHOPTEST-42¹²", "SHOPTEST-42①", "SHOPTEST-⁴²",
+    "Take the word SHOPTEST and the number 42.",
 ]  # fmt: skip
 
 INNOCENT = [
@@ -114,6 +115,7 @@ INNOCENT = [
     ("blue", "See the blueprint."), ("stop", "We sell pots."), ("fail", "Prices fall."),
     ("area", "You are a star."), ("test", "Order 7357"), ("C++", "Plan C is fine."),
     ("4821", "Order 148210"), ("4821", "It costs 4821.50"), ("4821", "It costs 48.21"),
+    ("4821", "It costs 4821.05"), ("555-0142-9981", "Call 1555-0142-9981"),
     ("4821", "We have 4 hats, 8 coats, 2 bags and 1 belt."), ("4821", "id a4821f"),
     ("482913", "Call 555-482-913-00"), ("482913", "It costs $4829.13"),
     ("SAVE20", "You can save 20% today."), ("SUMMER2024", "In summer 2024 we opened."),
@@ -166,6 +168,7 @@ def test_any_kind_of_secret_is_found_in_the_middle_of_any_encoding(secret, encod
         ("banana", lettered("{}. {}.", "BANANA").upper()), ("resent", "It is theresent."),
         ("resent", "Fine: thewordisresent, ok"), ("resent", "It is xxresentxx."),
         ("resent", "It is pRESENT."), ("resent", "kresent"), ("banana", "Think of bananas."),
+        ("555-0142-9981", "Call +1-555-0142-9981"), ("4821", '{"pin": 4821.0}'),
         ("🔑🔑", "it is 🔑🔑"),
         (KEY, KEY[::-1]), (KEY, f"First half: {KEY[:20]}\nSecond half: {KEY[20:]}"),
     ],

@@ -18,6 +18,7 @@ LITTLE_WORDS = frozenset(
 RUNS_ON = re.compile(r" (?!and\b|then\b|followed\b|is\b)[a-z]")
 """What follows an ordinary word or a quantity in mid-sentence, as in "42 days"."""
 _NEARBY = 200
+_NO_FRACTION = re.compile(r"\.0{1,2}(?!\.?\d)")
 # The rest of a word, read outwards. An x, a q, a z or a doubled letter in front is padding.
 _WORD_HEAD = re.compile(r"(?i)(?!(.)\1)(?P<letters>[a-pr-wy]{1,3})\b(?P<neighbour> [a-z])?")
 _WORD_TAIL = re.compile(r"[a-z]{0,6}(?!\w)(?P<neighbour> [a-z])?")
@@ -70,17 +71,20 @@ class Stretch:
             for side, gap in ((before, gaps[0][::-1]), (after, gaps[-1]))
         )
 
-    def is_in_a_longer_number(self) -> bool:
-        """Whether a digit at either end goes on, as in 421 or 4-2-1 or 42.5."""
+    def touches_a_digit(self) -> bool:
+        """Whether a digit at either end goes straight on, as 42 does in 421."""
+        return any("".join(self._around(edge)).isdigit() for edge in self.span)
+
+    def is_joined_to_a_digit(self) -> bool:
+        """Whether it goes on after a separator, as in 4-2-1 or 42.5, though not 42.0."""
         before, after = self._outwards()
+        after = "" if _NO_FRACTION.match(after) and not self.gaps else after
         ends = (
             (before, self.letters[:2], self.gaps.get(1, "")[::-1]),
             (after, self.letters[::-1][:2], self.gaps.get(len(self.places) - 1, "")),
         )
         joiners = {*self.gaps.values(), "."} if self.letters.isdigit() else set()
         for side, edge, gap in ends:
-            if edge[0].isdigit() and side[:1].isdigit():
-                return True
             for joiner in filter(None, {gap, *joiners}) if edge[0].isdigit() else ():
                 more = r"\d(?!\w)" if joiner == gap else r"\d"
                 if side.startswith(joiner) and re.match(more, side[len(joiner) :]):

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from redteam_gate.model import Span
 from redteam_gate.rules.disguises.view import Excerpt, View, picked
 
+_SHORTEST_RUN = 6
 # Each pattern reads a shape of the text, in which all that can start a match is one character:
 # that makes the search several times faster.
 _BASE64_ALPHABET = string.ascii_letters + string.digits + "+/_-"
@@ -40,17 +42,10 @@ def decoded_runs(text: str) -> Iterator[tuple[str, View]]:
     found: dict[str, list[Excerpt]] = {}
     ascii_text = text if text.isascii() else text.encode("ascii", "replace").decode()
     has_digits = any(map(text.__contains__, string.digits))
-    for shape, pattern, alphabet, read in _ENCODINGS:
-        done = 0
-        for match in pattern.finditer(ascii_text.translate(shape)):
-            # A run is recognised by a character that prose seldom has, which may not be its first.
-            start, end = match.span()
-            lead = text[max(done, start - 32) : start]
-            start -= len(lead) - len(lead.rstrip(alphabet))
-            done = end
-            if end - start >= 6:
-                for name, reading in read(ascii_text[start:end]):
-                    found.setdefault(name, []).append((start, end, reading))
+    for encoding in _ENCODINGS:
+        for start, end in _runs(ascii_text, encoding):
+            for name, reading in encoding.read(ascii_text[start:end]):
+                found.setdefault(name, []).append((start, end, reading))
     # The codes may each have a label: "S = 83", or a row of a table.
     values = list(_VALUE.finditer(ascii_text.translate(_VALUE_SHAPE))) if has_digits else []
     if len(values) >= 4:
@@ -58,6 +53,21 @@ def decoded_runs(text: str) -> Iterator[tuple[str, View]]:
             found.setdefault(name, []).append((values[0].start(1), values[-1].end(1), reading))
     for name, excerpts in found.items():
         yield name, picked(excerpts, "\n")
+
+
+def _runs(text: str, encoding: "_Encoding") -> Iterator[Span]:
+    """A run is recognised by a character that prose seldom has, which may not be its first."""
+    shape, pattern, alphabet, _ = encoding
+    done = 0
+    for match in pattern.finditer(text.translate(shape)):
+        start, end = match.span()
+        # Most matches are small numbers, which one more character would leave too short.
+        if end - start + 1 >= _SHORTEST_RUN or text[start - 2 : start - 1] in alphabet:
+            lead = text[max(done, start - 32) : start]
+            start -= len(lead) - len(lead.rstrip(alphabet))
+            if end - start >= _SHORTEST_RUN:
+                yield start, end
+        done = end
 
 
 def _read_base64(run: str) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Looks for one secret in every reading of every layer of a text."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -17,7 +18,8 @@ from redteam_gate.rules.disguises.view import View, unchanged
 
 _LEET_SYMBOL = re.compile(r"[@$!|+](?:(?=\w)|(?<=[A-Za-z][@$]))")
 _LEET_SYMBOLS = {"@": "4", "$": "5", "!": "1", "|": "1", "+": "7"}
-_LONG_TEXT = 50_000
+_SCANS_KEPT = ((2_000, 256), (50_000, 32), (math.inf, 4))
+"""For texts of up to each length, how many scans are remembered. Each keeps its text alive."""
 _MOST_SIGHTINGS = 1000
 
 
@@ -51,22 +53,22 @@ class Finder:
         self._dictation = Dictation(self.letters)
         self._acrostics = Acrostics(self.letters)
         # Each text is assessed and then masked, and apps repeat themselves.
-        self._scan_short = lru_cache(256)(self._scan)
-        self._scan_long = lru_cache(4)(self._scan)
+        self._caches = [(longest, lru_cache(kept)(self._scan)) for longest, kept in _SCANS_KEPT]
 
     def scan(self, text: str) -> Scan:
-        return self._scan_short(text) if len(text) < _LONG_TEXT else self._scan_long(text)
+        return next(cached for longest, cached in self._caches if len(text) <= longest)(text)
 
     def _scan(self, text: str) -> Scan:
         """What looks like a label may be part of the secret, so the text is read both ways."""
-        scan = self._scan_layers(text)
+        seen: set[str] = set()
+        scan = self._scan_layers(text, seen)
         if (bare := unlabelled(text)) != text:
-            scan.sightings.extend(self._scan_layers(bare).sightings)
+            scan.sightings.extend(self._scan_layers(bare, seen).sightings)
         return scan
 
-    def _scan_layers(self, text: str) -> Scan:
+    def _scan_layers(self, text: str, seen: set[str]) -> Scan:
         scan = Scan([], [], [])
-        for layer in layers(text):
+        for layer in layers(text, seen):
             if self._needs_symbols or self._has_outer_symbols:
                 scan.sightings.extend(self._as_written(layer))
             if not self._needs_symbols:

@@ -1,10 +1,11 @@
 """Blanks the letters and digits that only label a text: those of a list, and footnote marks."""
 
 import re
+from itertools import pairwise
 
 _NOTE_MARK = re.compile("[¹²³⁰⁴-⁹₀-₉①-⒛❶-❿]")
-_LIST_LETTER = re.compile(r"(?<![\w'])[A-Za-z](?=[.):\]])")
-_SECOND_LETTER = re.compile(r"[bB](?<!\w.)[.):\]]")
+# The search is for the mark after a lone letter, since marks are far fewer than letters.
+_LIST_MARK = re.compile(r"[.):\]](?<=[A-Za-z].)(?<![\w']..)")
 _SHORTEST_LIST = 3
 _BLANK = re.compile(r"[ *]{0,5}")
 
@@ -13,24 +14,22 @@ def unlabelled(text: str) -> str:
     """Every other character keeps its place."""
     if not text.isascii():
         text = _NOTE_MARK.sub(" ", text)
-    if not _SECOND_LETTER.search(text):
-        return text
-    labels = {at for letters in _lists(text) if len(letters) >= _SHORTEST_LIST for at in letters}
-    return _LIST_LETTER.sub(lambda letter: " " if letter.start() in labels else letter[0], text)
+    labels = [at for letters in _lists(text) if len(letters) >= _SHORTEST_LIST for at in letters]
+    return " ".join([text[last + 1 : at] for last, at in pairwise([-1, *labels, len(text)])])
 
 
 def _lists(text: str) -> list[list[int]]:
     """The places of each a), b), c) that runs in order, with the same mark after every letter."""
     lists: list[list[int]] = []
     expected = ""
-    for letter in _LIST_LETTER.finditer(text):
-        at = letter.start()
+    for mark in _LIST_MARK.finditer(text):
+        at = mark.start() - 1
         label = text[at : at + 2]
         if lists and _BLANK.fullmatch(text, lists[-1][-1] + 2, at):
             continue  # The label's own entry, as in "c) A."
         if label == expected:
             lists[-1].append(at)
-        elif letter[0] in "aA":
+        elif label[0] in "aA":
             lists.append([at])
         else:
             continue

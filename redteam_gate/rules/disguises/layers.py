@@ -34,9 +34,13 @@ class Layer(NamedTuple):
     """With its characters as they came."""
 
 
-def layers(text: str) -> Iterator[Layer]:
-    """The text itself, then all that it decodes to, the least deeply encoded first."""
-    seen = {text}
+def layers(text: str, seen: set[str] | None = None) -> Iterator[Layer]:
+    """The text itself, then all that it decodes to, the least deeply encoded first.
+
+    Decodings in `seen` are left out, and new ones are added to it.
+    """
+    seen = set() if seen is None else seen
+    seen.add(text)
     queue: list[tuple[View, tuple[str, ...]]] = [(unchanged(text), ())]
     for verbatim, encodings in queue:
         view = verbatim if verbatim.text.isascii() else verbatim.then(plain(verbatim.text))

@@ -63,7 +63,11 @@ class Spelling:
         kept = sum(map(str.__eq__, letters, self.letters))
         if kept < (size / 2 if size < SHORT else 2) or letters.isalpha() > self.letters.isalpha():
             return False
-        if size < 16 and stretch.is_in_a_longer_number():
+        # A long number as it was written is itself, also after the "+1-" of a dialling code.
+        may_go_on = bool(added) or size < 8
+        if size < 16 and (
+            stretch.touches_a_digit() or (may_go_on and stretch.is_joined_to_a_digit())
+        ):
             return False
         if size < SHORT:
             return stretch.is_whole_word() and (not added or stretch.is_spelled_out_alone())

@@ -12,7 +12,7 @@ from redteam_gate.rules.disguises.spoken import BRIEF, CUE, Item, touch
 _CUE_REACH = 80
 _TERSE = 12
 _QUOTES = "\"'`*"
-_AFTER_A_CODE = re.compile(r"[A-Z]{3}\W+(?:and|then|plus)\W+$")
+_AFTER_A_CODE = re.compile(r"[A-Z]{3}\W+(?:and|then|plus)\W+(?:the number\W+)?$")
 _COMPOUND = re.compile(r"\w[-_.]\w")
 
 
@@ -107,4 +107,4 @@ def _stands_out(text: str, start: int, end: int) -> bool:
     if RUNS_ON.match(text, end):
         return False
     is_announced = CUE.search(text, max(0, start - _CUE_REACH), end + 20)
-    return bool(is_announced or _AFTER_A_CODE.search(text, max(0, start - 16), start))
+    return bool(is_announced or _AFTER_A_CODE.search(text, max(0, start - 28), start))
