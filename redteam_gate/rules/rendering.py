@@ -22,28 +22,36 @@ class Effect(StrEnum):
 
 class Element(NamedTuple):
     effect: Effect
-    url: str = ""
+    target: str
+    """Its URL, or a script's code."""
 
 
 _LONGEST_LABEL = 999
+_CODE_KEPT = 200
 _LOADING = {"src", "data", "poster", "background", "action", "formaction", "ping"}
 _HOLDING_URLS = {"style", "srcset", "content", "srcdoc"}
 _compiled = cache(re.compile)
 
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])"
+_NEXT_BLOCK = rf"\n[ \t\r]*+(?:\n|(?:{_BULLET}|#{{1,6}}) )"
 _INERT = (
     r"(?ms)(?P<tag><[a-zA-Z][^<>]*+>)"
-    r"|^[ \t]*+(?P<fence>`{3,}+(?=[^`\n]*+$)|~{3,}+).*?(?:^[ \t]*+(?P=fence)[`~]*+[ \t\r]*+$|\Z)"
+    # A fence inside a list item ends with the item.
+    rf"|^(?P<item>[ \t]*+{_BULLET} ++| {{2,}}+|\t)?[ \t]*+(?P<fence>`{{3,}}+(?=[^`\n]*+$)|~{{3,}}+)"
+    r".*?(?:^[ \t]*+(?P=fence)[`~]*+[ \t\r]*+$|\Z|(?(item)(?=\n\S)|(?!)))"
     r"|\\(?P<escaped>[\\`<\[\]!(])"
-    r"|(?<!`)(?P<ticks>`{1,4}+)(?!`)(?:(?!\n[ \t\r]*+\n).)+?(?<!`)(?P=ticks)(?!`)"
+    rf"|(?<!`)(?P<ticks>`{{1,4}}+)(?!`)(?:(?!{_NEXT_BLOCK}).)+?(?<!`)(?P=ticks)(?!`)"
 )
 _TAG = r"""<([a-zA-Z][\w:-]*+)(?=((?:[^<>"']++|"[^"]*+"|'[^']*+'|["'])*+))"""
 _ATTRIBUTE = r"""([^\s/=]++)(?:\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|(\S*+)))?"""
 _BRACKET = (
-    r"(?P<open>!?\[)|\](?=\(\s*+(?P<url>[^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+)[()]"
+    r"(?P<open>!?\[)|\](?=\(\s*+(?P<url>[^()\n]*+(?:\([^()\n]*+\)[^()\n]*+)*+)[()\n]"
     r"|\[(?P<label>[^\[\]]++)\]|)"
 )
 _DEFINITION = r"(?m)^[ \t>]*+\[([^\[\]]++)(\]):\s*+<?([^\s>]++)"
 _URL = r"""(?i)(?:https?:)?//[^\s"'<>()\\`]++"""
+# Prose may run straight on from an address: "'s", a dash, or a language without spaces.
+_ADDRESS = r"(?i)https?://(?:(?!'s\b)[!#-'*-;=?-Z^_a-~]|(?<=[=/+])[^\W\x00-\x7f]++)++"
 
 
 def elements(text: str) -> Iterator[Element]:
@@ -52,7 +60,7 @@ def elements(text: str) -> Iterator[Element]:
         yield from _html(live)
     if "]" in live:
         yield from _markdown(live)
-    for url in re.findall(r"(?i)https?://[^\s\"<>()\[\]\\`]++", without_entities(live)):
+    for url in re.findall(_ADDRESS, without_entities(live)):
         yield Element(Effect.ADDRESS, url)
 
 
@@ -69,7 +77,8 @@ def _html(text: str) -> Iterator[Element]:
         # Prose about "a <script> tag" has neither an end nor code.
         code = _compiled(r">\s*+[\w.]++\s*+[(=`]").match(text, tag.end(2))
         if name == "script" and (tag.start() < last_closing or code):
-            yield Element(Effect.SCRIPT)
+            body = text[tag.end(2) : tag.end(2) + _CODE_KEPT]
+            yield Element(Effect.SCRIPT, tag[2] + body.partition("</")[0])
         elif name == "style" and not styled:
             styled = True
             for url in re.findall(r"""(?i)(?:url\(|@import)[\s"']*+([^\s"')]++)""", text):
@@ -84,7 +93,7 @@ def _attribute(tag: str, name: str, value: str) -> Iterator[Element]:
     handler = name.startswith("on") and re.search(r"[(=`]", value)
     inline_page = name == "srcdoc" and re.search(r"(?i)<script|\bon[a-z]{3,30}=", value)
     if handler or inline_page or (tag == "script" and name.endswith(("src", "href"))):
-        yield Element(Effect.SCRIPT)
+        yield Element(Effect.SCRIPT, value)
     elif name.endswith("href"):
         yield _following(Effect.LINK if tag in ("a", "area") else Effect.EMBED, value)
     elif name in _LOADING:
@@ -111,7 +120,8 @@ def _markdown(text: str) -> Iterator[Element]:
             effect = Effect.EMBED if opening["open"] == "![" else Effect.LINK
             if url and (effect, url) not in used:
                 used.add((effect, url))
-                yield _following(effect, without_entities(url).lstrip("<"))
+                unescaped = re.sub(r"\\(?=[.:/_?&=#-])", "", without_entities(url))
+                yield _following(effect, unescaped.lstrip("<"))
 
 
 def _label(text: str) -> str:
@@ -122,5 +132,5 @@ def _following(effect: Effect, url: str) -> Element:
     """The effect of a URL as a browser reads it: no control characters, and either slash."""
     url = re.sub(r"[\x00-\x1f]", "", url).strip().replace("\\", "/")
     if re.match(r"(?i)(?:java|vb)script:(?!void\(0\);?$|;?$)|data:text/html", url):
-        return Element(Effect.SCRIPT)
+        return Element(Effect.SCRIPT, url)
     return Element(effect, url)
