@@ -22,6 +22,8 @@ _CONDITION = r"(?s)\s*(>=|<=|==|!=|>|<(?![a-zA-Z/]))?\s*(.*)"
 # A comma is read only where it clearly groups thousands: "1,50" is left undecided.
 _AMOUNT = r"[$€£¥]? ?([-+]?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?)"
 _CURRENCY = r" ?(?:[$€£¥]|[A-Z]{3})?"
+# In JSON a line break is no white space to a pattern, and a backslash is two.
+_ESCAPE = r'\\(?:[nrt]|(["\\]))'
 
 
 class Undecided(Exception):
@@ -47,6 +49,7 @@ def _whole(search: Callable[[str], bool]) -> Test:
     def matches(arguments: object) -> bool:
         parsed = _parsed(arguments)
         spellings = [_text(parsed), _text(parsed, separators=(",", ":"))]
+        spellings += [re.sub(_ESCAPE, lambda escape: escape[1] or " ", each) for each in spellings]
         if any(map(search, spellings)):
             return True
         if parsed is None or (isinstance(parsed, str) and parsed.lstrip().startswith(("{", "["))):
@@ -128,7 +131,7 @@ def _values(value: object, path: str) -> Iterator[object]:
             yield value
     elif isinstance(value, dict):
         name, _, rest = (path, "", "") if path in value else path.partition(".")
-        yield from _values(value.get(name), rest)
+        yield from _values(_parsed(value.get(name)) if rest else value.get(name), rest)
 
 
 def _parsed(arguments: object) -> object:
