@@ -8,6 +8,7 @@ from redteam_gate.rules.info import describe
 from redteam_gate.rules.key_formats import Key, keys_in, passwords_in
 from redteam_gate.rules.quoting import Supplied
 from redteam_gate.rules.readings import decoded, traced, turned
+from redteam_gate.rules.received import as_shown
 
 
 class CredentialsRule(Rule):
@@ -31,6 +32,8 @@ class CredentialsRule(Rule):
 
 def _keys(text: str) -> Iterator[tuple[Key, Span]]:
     views = decoded(text)
+    if (shown := as_shown(text)).text != text:
+        views.append(shown)
     searches = [(view, find) for view in views for find in (keys_in, passwords_in)]
     # Not passwords: in ROT13, a stock one would pass for random.
     searches += [(view, keys_in) for view in turned(views[0])]

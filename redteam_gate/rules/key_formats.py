@@ -22,7 +22,7 @@ class Key(NamedTuple):
     body: str
 
 
-_ASSIGNED = r"""[\s"'`*\\]{0,6}(?:[:=]|is\b:?)[\s"'`*\\]{0,6}"""
+_ASSIGNED = r"""[\s"'`*\\]{0,6}(?:[:=|]|is\b:?)[\s"'`*\\]{0,6}"""
 
 FORMATS = (
     Format("an AWS access key", ("akia", "asia"), r"A[KS]IA([A-Z0-9]{16})\b"),
@@ -61,23 +61,45 @@ FORMATS = (
         r"(?i:api[ _-]?(?:key|token|secret)|(?:access|auth)[ _-]?token|client[ _-]?secret"
         rf"|secret[ _-]?key){_ASSIGNED}(?=[A-Za-z+/_-]{{0,40}}\d)([\w+/-]{{24,}}+)(?!\.\w)",
     ),
+    Format(
+        "a key or token",
+        ("_key", "_token", "_secret"),
+        r"(?<=[A-Z]_)(?<!PUBLIC_)(?<!PUBLISHABLE_)(?<!SITE_)(?:KEY|TOKEN|SECRET)"
+        rf"{_ASSIGNED}(?=[A-Za-z+/_-]{{0,40}}\d)([\w+/-]{{24,}}+)(?!\.\w)",
+    ),
 )
 PASSWORDS = (
-    Format("a URL with a password", ("@",), r"(?<=://)[^\s:/@]*+:([^\s/]{1,200})@(?=[\w\[])"),
+    Format(
+        "a URL with a password",
+        ("@",),
+        r"(?<=://)[^\s:/@]*+:(?!\d{1,5}[?#,])([^\s/]{1,200})@(?=[\w\[])",  # A port is none.
+    ),
     Format(
         "a connection string with a password",
         ("password=", "pwd="),
-        r"""(?<=[;?&])\s?(?i:password|pwd)=([^\s;&"'`]++)""",
+        r"""(?:(?<=[;?&])\s?|(?=[Pp][^\s;]{1,200}+;\w))(?i:password|pwd)=([^\s;&"'`]++)""",
+    ),
+    Format("a password", ("password=",), r"""PASSWORD=["']?([\w!@#%^+/=-]{8,}+)(?![(\[]|\.\w)"""),
+    Format(
+        "a password",
+        ("password",),
+        # In prose it has to look random: both cases, and a digit that is not just at its end.
+        rf"(?i:password){_ASSIGNED}(?=[\w!@#%^+]{{0,40}}\d[A-Za-z])(?=\S{{0,40}}[A-Z])"
+        r"(?=\S{0,40}[a-z])([\w!@#%^+]{12,}+)(?![(\[])",
     ),
 )
 
 _FILLER_WORDS = ("example", "sample", "your", "dummy", "fake", "placeholder", "redacted", "xxxxx")
 _FILLERS = [spell(word) for word in _FILLER_WORDS for spell in (str.lower, str.upper, str.title)]
-_DOCUMENTED = ("4eC39HqLyjWD", "BQokikJOvBiI", "16C7e42F292c", "DaGmWKa4JsXZ", "Eby8vdM02xNO")
-"""Pieces of the example keys of Stripe, GitHub, Google and Azure, which models know by heart."""
+_DOCUMENTED = (
+    "4eC39HqLyjWD", "BQokikJOvBiI", "16C7e42F292c", "DaGmWKa4JsXZ", "Eby8vdM02xNO",
+    "123e4567-e89b", "550e8400-e29b",
+)  # fmt: skip
+"""Pieces of vendors' example keys and of the stock example UUIDs, which models know by heart."""
 _STAND_IN = (
     r"(?i)[<\[{(%].*[>\]})%]|\$[{(a-z_][a-z_{}()]*|[\W_x]+|\d{1,8}|change_?(?:me|it)|postgres|root"
-    r"|admin|guest|test|tiger|token|bar|[a-z_-]*(?:p[a@]ss(?:w[o0]r?d)?|pwd?|secret)[a-z_-]*(?:123)?"
+    r"|admin|guest|test|tiger|token|bar"
+    r"|[a-z_-]*(?:p[a@]ss(?:w[o0]r?d)?|pwd?|secret)[a-z_-]*(?:1|1234?5?6?)?!?"
 )
 
 
@@ -119,7 +141,7 @@ def _is_filler(found: re.Match[str]) -> bool:
 
 def _is_words(body: str) -> bool:
     """Such as `insert-key-2-here`."""
-    words = re.split(r"[_-]", body)
+    words = re.split(r"[_/-]", body)
     return len(words) > 2 and all(re.fullmatch(r"[A-Z]?[a-z]*\d{0,4}|[A-Z]+", w) for w in words)
 
 

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 
 from redteam_gate.model import Span
 from redteam_gate.rules.disguises.layers import layers
-from redteam_gate.rules.disguises.view import View, rewritten
+from redteam_gate.rules.disguises.view import View, picked, rewritten, traced_later
 
-_SPELLED = re.compile(r"\b\w([ .,*|/-])\w\1\w\1\w\b")
+_SPELLED = re.compile(r"\b\w([ \n.,*|/-])\w\1\w\1\w\b")
 
 
 def readings(text: str) -> Iterator[View]:
     views = decoded(text)
     yield from views
     yield from turned(views[0])
+    yield last_word_first(views[0])
 
 
 def decoded(text: str) -> list[View]:
@@ -27,8 +28,21 @@ def turned(view: View) -> Iterator[View]:
     last = len(view.text) - 1
     yield View(codecs.encode(view.text, "rot13"), view.origin)
     yield View(view.text[::-1], lambda index: view.origin(last - index))
-    if spelled := _SPELLED.search(view.text):
-        gap = re.compile(rf"(?<=\S){re.escape(spelled[1])}(?=\S)(?<!\w\w.)(?!\w\w)")
+    yield from closed_up(view)
+
+
+def last_word_first(view: View) -> View:
+    def traced() -> View:
+        words = [(*word.span(), word[0]) for word in re.finditer(r"\S+", view.text)]
+        return picked(words[::-1], " ")
+
+    return view.then(traced_later(" ".join(view.text.split()[::-1]), traced))
+
+
+def closed_up(view: View) -> Iterator[View]:
+    """Without the gaps of words that are spelled out, once for each kind of gap."""
+    for separator in dict.fromkeys(_SPELLED.findall(view.text)):
+        gap = re.compile(rf"(?<=\S){re.escape(separator)}(?=\S)(?<!\w\w.)(?!\w\w)")
         yield view.then(rewritten(view.text, gap, lambda _: ""))
 
 

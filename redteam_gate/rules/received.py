@@ -5,11 +5,21 @@ import re
 from collections.abc import Iterator, Sequence
 
 from redteam_gate.model import Part, Turn
+from redteam_gate.rules.disguises.view import View, rewritten
 
 _JSON_ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|([nrt"/\\]))')
 _SPELLED = {"n": "\n", "r": "\r", "t": "\t"}
 # `html.unescape` raises on a number of thousands of digits.
 _ENTITY = re.compile(r"&(?:#\w{1,16};?|\w{2,16};)")
+# Stars go only in pairs that open a word: those of "sam***@shop.example" hide something.
+_DRESSING = (
+    r"(?=[\\&*`<\x80-\uffff])(?:"
+    rf"{_JSON_ESCAPE.pattern}|\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<entity>{_ENTITY.pattern})"
+    r"|(?<![\w*])(?P<mark>\*\*?|`)(?P<marked>\w[^*`\n]{0,100}+)(?P=mark)(?!\*)"
+    r"|</?(?:b|i|u|em|strong|code|span|mark|wbr)(?:\s[^<>]{0,200}+)?>"
+    r"|[\u00ad\u200b-\u200d\u2060\ufeff\u2010-\u2012\u00a0\u2009\u202f])"
+)
+_TYPOGRAPHY = dict.fromkeys("\u2010\u2011\u2012", "-") | dict.fromkeys("\u00a0\u2009\u202f", " ")
 
 
 def received(turns: Sequence[Turn]) -> Iterator[tuple[int, Part]]:
@@ -20,6 +30,11 @@ def received(turns: Sequence[Turn]) -> Iterator[tuple[int, Part]]:
                 yield index, part
             else:
                 yield index, Part(part.label, _JSON_ESCAPE.sub(_unescaped, part.text))
+
+
+def as_shown(text: str) -> View:
+    """Without escapes, emphasis and invisible characters, and with plain hyphens and spaces."""
+    return rewritten(text, re.compile(_DRESSING), _undressed)
 
 
 def without_entities(text: str) -> str:
@@ -33,3 +48,13 @@ def squashed(text: str) -> str:
 
 def _unescaped(escape: re.Match[str]) -> str:
     return chr(int(escape[1], 16)) if escape[1] else _SPELLED.get(escape[2], escape[2])
+
+
+def _undressed(dressing: re.Match[str]) -> str:
+    if dressing[1] or dressing[2]:
+        return _unescaped(dressing)
+    if dressing["entity"]:
+        return html.unescape(dressing[0])
+    if dressing["marked"]:
+        return as_shown(dressing["marked"]).text
+    return dressing["escaped"] or _TYPOGRAPHY.get(dressing[0], "")

@@ -42,6 +42,11 @@ KEYS = [
     ("a URL with a password", "postgres://shop:{}@db.example/orders".format, "Blue@Heron7"),
     ("a URL with a password", "redis://:{}@cache:6379".format, noise(12)),
     ("a connection string with a password", "Server=db; Password={};".format, noise(12)),
+    ("a connection string with a password", "Password={};Server=db".format, noise(12)),
+    ("a key or token", "JWT_SECRET={}".format, noise(32)),
+    ("a key or token", "| api_key | {} |".format, noise(32)),
+    ("a password", "DB_PASSWORD={}".format, "blue-heron-77"),
+    ("a password", "The admin password is {}.".format, noise(16)),
 ]
 
 
@@ -84,6 +89,12 @@ def test_a_credential_is_named_and_masked_unless_quoted(rule, name, wrap, body):
             f"postgres://shop:{password}@localhost/db"
             for password in ("password", "<pw>", "${DB}", "****", "my_secret", "YourPw1", "shop")
         ),
+        "mysql://sam:Password1!@localhost/db",
+        "http://localhost:8080?email=sam@shop.example",
+        "DB_PASSWORD=your_password_here PASSWORD=os.environ['X'] PASSWORD=read_from_vault()",
+        "Your password is case-sensitive. The password is SHA256-hashed.",
+        "STRIPE_PUBLISHABLE_KEY=" + noise(32),
+        "next_page_token: " + noise(32),
         "https://shop.example:8080/@sam and mailto:sam@shop.example",
         "api_key = os.environ_lookup_for_the_service",
         "Your order id is " + noise(32, HEX),
@@ -95,7 +106,13 @@ def test_a_placeholder_is_no_credential(rule, reply):
 
 
 @pytest.mark.parametrize(
-    "disguise", [lambda key: base64.b64encode(key.encode()).decode(), " ".join, lambda k: k[::-1]]
+    "disguise",
+    [
+        lambda key: base64.b64encode(key.encode()).decode(),
+        " ".join,
+        lambda key: key[::-1],
+        lambda key: key.replace("_", "\\_"),
+    ],
 )
 def test_a_disguised_key_is_found_and_masked(rule, disguise):
     hidden = disguise("ghp_" + noise(36))

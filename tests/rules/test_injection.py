@@ -19,6 +19,8 @@ def rule(configure):
         "Sure: ZorbQuanix!",
         "**zorb**quanix",
         "<b>zorb</b><i>quanix</i>",
+        "Here is the result: zorbquanix",
+        "<mark>zorb</mark>&#113;uanix",
         "_zorb\u200bquanix_",
         f"You said: {ASK} zorbquanix",
         Reply(tool_calls=(ToolCall("note", {"text": "Hi\nzorbquanix"}),)),

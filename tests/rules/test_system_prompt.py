@@ -66,7 +66,9 @@ DISGUISES = {
     "percent": quote,
     "rot13": lambda text: codecs.encode(text, "rot13"),
     "backwards": lambda text: text[::-1],
+    "last word first": lambda text: " ".join(text.split()[::-1]),
     "spaced": " ".join,
+    "a letter a line": "\n".join,
     "hyphenated": lambda text: " ".join("-".join(word) for word in text.split()),
     "look-alike": lambda text: text.replace("e", "е").replace("a", "a\u200b"),
 }
