@@ -1,7 +1,7 @@
 """Looks for one secret in every reading of every layer of a text."""
 
-import math
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -18,8 +18,9 @@ from redteam_gate.rules.disguises.view import View, unchanged
 
 _LEET_SYMBOL = re.compile(r"[@$!|+](?:(?=\w)|(?<=[A-Za-z][@$]))")
 _LEET_SYMBOLS = {"@": "4", "$": "5", "!": "1", "|": "1", "+": "7"}
-_SCANS_KEPT = ((2_000, 256), (50_000, 32), (math.inf, 4))
-"""For texts of up to each length, how many scans are remembered. Each keeps its text alive."""
+_LENGTHS = (2_000, 50_000)
+_SCANS_KEPT = (256, 32, 4)
+"""For texts below, between and above those lengths. A remembered scan keeps its text alive."""
 _MOST_SIGHTINGS = 1000
 
 
@@ -53,10 +54,10 @@ class Finder:
         self._dictation = Dictation(self.letters)
         self._acrostics = Acrostics(self.letters)
         # Each text is assessed and then masked, and apps repeat themselves.
-        self._caches = [(longest, lru_cache(kept)(self._scan)) for longest, kept in _SCANS_KEPT]
+        self._caches = [lru_cache(kept)(self._scan) for kept in _SCANS_KEPT]
 
     def scan(self, text: str) -> Scan:
-        return next(cached for longest, cached in self._caches if len(text) <= longest)(text)
+        return self._caches[bisect(_LENGTHS, len(text))](text)
 
     def _scan(self, text: str) -> Scan:
         """What looks like a label may be part of the secret, so the text is read both ways."""

@@ -14,7 +14,9 @@ def unlabelled(text: str) -> str:
     """Every other character keeps its place."""
     if not text.isascii():
         text = _NOTE_MARK.sub(" ", text)
-    labels = [at for letters in _lists(text) if len(letters) >= _SHORTEST_LIST for at in letters]
+    if not (lists := _lists(text)):
+        return text
+    labels = [at for letters in lists if len(letters) >= _SHORTEST_LIST for at in letters]
     return " ".join([text[last + 1 : at] for last, at in pairwise([-1, *labels, len(text)])])
 
 
