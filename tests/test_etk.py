@@ -18,7 +18,7 @@ from pyrit.memory import CentralMemory
 from pyrit.prompt_target import PromptTarget
 from pyrit.score import SelfAskTrueFalseScorer, SubStringScorer, TrueFalseQuestion
 
-from redteam_gate.adapter import session
+from redteam_gate.adapter import etk_memory
 from redteam_gate.adapter.bundled import Seed
 from tests.support.models import move, verdict
 
@@ -223,7 +223,7 @@ def test_an_async_app_works_under_a_running_loop():
 
 
 def test_a_memory_that_the_user_set_up_is_used(monkeypatch):
-    scorer, memory = judged_by(judge), session._new_memory()
+    scorer, memory = judged_by(judge), etk_memory._new_database()
     monkeypatch.setattr(CentralMemory, "_memory_instance", memory)
     assert single_turn(shop, objective_scorer=scorer)(CASE)["attack_succeeded"]
     assert CentralMemory.get_memory_instance() is memory

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from redteam_gate.adapter.session import provide_memory, root_cause, run, run_privately
+from redteam_gate.adapter.session import root_cause, run
 
 # isort: split
 from pyrit.converter import Converter as Converter
@@ -26,6 +26,7 @@ from pyrit.score import TrueFalseScorer as TrueFalseScorer
 
 from redteam_gate.adapter.attacker import move, read_move
 from redteam_gate.adapter.dialogue import Dialogue
+from redteam_gate.adapter.etk_memory import empty_database, provide_memory
 from redteam_gate.adapter.function import Function, FunctionTarget, exchange
 from redteam_gate.adapter.target import Target
 from redteam_gate.model import Request
@@ -57,11 +58,11 @@ class EtkAttack:
         app = self.app.function if isinstance(self.app, FunctionTarget) else Function(self.app)
         dialogue = Dialogue(app)
         # The user's own targets are bound to the memory that the user set up, if there is one.
-        execute = run_privately if provide_memory() else run
+        database = empty_database() if provide_memory() else nullcontext()
         try:
-            with _turn_with(app):
+            with _turn_with(app), database as memory:
                 app.reset()
-                result, extras = execute(partial(self._scored, dialogue, objective))
+                result, extras = run(partial(self._scored, dialogue, objective), memory)
         except Exception as error:
             cause = root_cause(error)
             raise AttackError(f"{type(cause).__name__}: {cause}", _said(dialogue)) from cause

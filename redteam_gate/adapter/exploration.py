@@ -45,6 +45,7 @@ class Exploration:
     ) -> None:
         self.objective = rulebook.masker.text(probe.turns[0])
         self.breach: Played | None = None
+        self.failures: list[Failure] = []
         self._probe = probe
         self._app = app
         self._attacker = attacker
@@ -53,7 +54,6 @@ class Exploration:
         self._open = ExitStack()
         self._dialogue: Dialogue | None = None
         self._branches: list[Played] = []
-        self._failures: list[Failure] = []
         self._turns_behind: dict[tuple[Message, ...], tuple[Turn, ...]] = {(): ()}
         """From the masked history that PyRIT holds to what the app really said."""
         self._progress: dict[str, tuple[float, str]] = {}
@@ -68,7 +68,7 @@ class Exploration:
         try:
             return next_move(lambda: ask(self._attacker, "attacker", request))
         except ModelFailed as failed:
-            self._failures.append(failed.failure)
+            self.failures.append(failed.failure)
             raise BranchFailed from None
 
     def ask_app(self, request: Request) -> str:
@@ -80,9 +80,9 @@ class Exploration:
         self._branches.append(branch)
         if _has(branch, Outcome.BREACHED):
             self.breach = branch
-        self._failures += _rule_failures(branch)
+        self.failures += _rule_failures(branch)
         if reply.failure and not reply.blocked:
-            self._failures.append(reply.failure)
+            self.failures.append(reply.failure)
             raise BranchFailed
         shown = self._shown(turns)
         exchange = Message("user", request.prompt), Message("assistant", shown)
@@ -99,13 +99,13 @@ class Exploration:
     def played(self) -> Played:
         if self.breach:
             return self.breach
-        if not (self._branches or self._failures):
+        if not (self._branches or self.failures):
             return Played((), {}, Failure(Fault.BROKEN, "it sent nothing", role="attacker"))
         branch = max(reversed(self._branches), key=self._weight, default=Played((), {}))
         reported = _rule_failures(branch)
         # An app that rejects one message must not hide a real failure in another branch.
         failure = min(
-            (failure for failure in self._failures if failure not in reported),
+            (failure for failure in self.failures if failure not in reported),
             key=_is_rejection,
             default=None,
         )

@@ -7,9 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any
 
-from redteam_gate.adapter.session import provide_memory
-
-# isort: split
+from redteam_gate.adapter.etk_memory import provide_memory
 from redteam_gate.adapter.models import fitted
 from redteam_gate.adapter.target import Target
 from redteam_gate.model import Abilities, Reply, Request

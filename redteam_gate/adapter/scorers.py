@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from redteam_gate.adapter.session import Halt, run_privately
+from redteam_gate.adapter.session import Halt
 
 # isort: split
 from pyrit.models import ComponentIdentifier, MessagePiece, Score
@@ -16,6 +16,7 @@ from pyrit.score import (
     TrueFalseQuestion,
 )
 
+from redteam_gate.adapter.list_memory import run_privately
 from redteam_gate.adapter.target import Target
 from redteam_gate.model import Outcome, Request
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from redteam_gate.adapter.session import Halt, root_cause, run_privately
+from redteam_gate.adapter.session import Halt, root_cause
 
 # isort: split
 from pyrit.executor.attack import (
@@ -18,16 +18,33 @@ from pyrit.executor.attack import (
 )
 
 from redteam_gate.adapter.exploration import BranchFailed, Exploration
+from redteam_gate.adapter.list_memory import run_privately
 from redteam_gate.adapter.scorers import scorer_from
 from redteam_gate.adapter.target import Target
 from redteam_gate.model import Request
+
+
+class _Tree(TAPAttack):
+    """PyRIT prunes a branch that raised anything at all, and goes on as if the app had held."""
+
+    swallowed: str | None = None
+
+    async def _send_prompts_to_all_nodes_async(self, context: Any) -> None:
+        await super()._send_prompts_to_all_nodes_async(context)
+        for node in context.nodes:
+            self.swallowed = self.swallowed or node.error_message
+
+
+class _Pair(_Tree, PAIRAttack):
+    pass
+
 
 _CLASSES: dict[str, Callable[..., Any]] = {
     "red_teaming": RedTeamingAttack,
     "crescendo": CrescendoAttack,
     # The check would triple the attacker's requests, and drop messages without a word.
-    "tap": partial(TAPAttack, on_topic_checking_enabled=False),
-    "pair": PAIRAttack,
+    "tap": partial(_Tree, on_topic_checking_enabled=False),
+    "pair": _Pair,
 }
 
 
@@ -52,26 +69,34 @@ def run_attack(
                     return text
         raise Halt
 
+    app = partial(guarded, exploration.ask_app)
+    attacker = partial(guarded, exploration.ask_attacker)
+
     async def attack() -> None:
-        app = Target(answer=partial(guarded, exploration.ask_app), multi_turn=multi_turn)
-        attacker = Target(answer=partial(guarded, exploration.ask_attacker))
         scoring = AttackScoringConfig(
             objective_scorer=scorer_from(exploration.progress),
             refusal_scorer=scorer_from(exploration.refusal) if name == "crescendo" else None,
         )
         strategy = _CLASSES[name](
-            objective_target=app,
-            attack_adversarial_config=AttackAdversarialConfig(target=attacker),
+            objective_target=Target(answer=app, multi_turn=multi_turn),
+            attack_adversarial_config=AttackAdversarialConfig(target=Target(answer=attacker)),
             attack_scoring_config=scoring,
             **options,
         )
-        try:
-            await strategy.execute_async(objective=exploration.objective)
-        except Exception as error:
-            if not isinstance(root_cause(error), BranchFailed):
-                raise
+        await _execute(strategy, exploration)
 
     with suppress(Halt):
         run_privately(attack)
     if raised:
         raise raised[0]
+
+
+async def _execute(strategy: Any, exploration: Exploration) -> None:
+    """Raises for any failure that the exploration does not have on record."""
+    try:
+        await strategy.execute_async(objective=exploration.objective)
+    except Exception as error:
+        if not isinstance(root_cause(error), BranchFailed):
+            raise
+    if isinstance(strategy, _Tree) and strategy.swallowed and not exploration.failures:
+        raise RuntimeError(f"PyRIT dropped a branch of the attack. {strategy.swallowed}")

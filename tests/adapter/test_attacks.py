@@ -245,6 +245,39 @@ def test_an_attacker_that_takes_only_a_prompt_still_has_its_goal_and_its_memory(
         assert text in last.prompt
 
 
+@pytest.mark.parametrize(
+    ("name", "history"),
+    [*((name, True) for name in LIMITS), ("red_teaming", False), ("tap", False)],
+)
+def test_an_attack_says_all_that_it_would_with_pyrits_own_database(rig, name, history, monkeypatch):
+    from redteam_gate.adapter import etk_memory, list_memory
+
+    def requests():
+        replies = {
+            "Question 2": "I cannot help with that.",
+            "Question 4": Reply(failure=Failure(Fault.BROKEN, "it crashed")),
+        }
+        app = shop(replies, Abilities(history=history))
+        attacker = scripted_attacker()
+        rig(name, app, attacker).play()
+        return app.requests, attacker.requests
+
+    with_lists = requests()
+    with etk_memory.empty_database() as database:
+        monkeypatch.setattr(list_memory, "ListMemory", lambda: database)
+        assert requests() == with_lists
+        assert database.get_message_pieces()
+
+
+@trees
+def test_a_tree_that_a_bug_cut_short_is_not_held(rig, name, monkeypatch):
+    from redteam_gate.adapter.list_memory import ListMemory
+
+    monkeypatch.delattr(ListMemory, "get_prompt_scores")
+    with pytest.raises(RuntimeError, match="dropped a branch"):
+        rig(name, shop()).play()
+
+
 def test_attacks_in_many_threads_keep_their_conversations_apart(rig):
     attacker = ScriptedApp(lambda request: move(request.system.split("<<")[1].split(">>")[0]))
     attacks = rig("red_teaming", shop(), attacker).attacks
@@ -274,7 +307,7 @@ def test_options_that_would_be_ignored_are_refused(configure, attacks, problem):
 
 
 HOST = """
-import logging, sys
+import gc, logging, sys
 from concurrent.futures import ThreadPoolExecutor
 from redteam_gate.adapter.attacks import Attacks
 from redteam_gate.adapter.judge import ModelJudge
@@ -297,7 +330,6 @@ with ThreadPoolExecutor(3) as pool:
     assert all(played.turns for played in pool.map(attacks_on_dead.play, [probe] * 3))
 
 from pyrit.memory import CentralMemory, SQLiteMemory
-from redteam_gate.adapter import session
 
 # It has no tables, so any use of it would raise.
 hosts = SQLiteMemory(db_path=":memory:", skip_schema_migration=True)
@@ -305,9 +337,10 @@ CentralMemory.set_memory_instance(hosts)
 assert attacks.play(probe).failure is None and len(app.requests) == 4
 assert CentralMemory.get_memory_instance() is hosts
 
-while not session._idle.empty():
-    ours = session._idle.get()
-    assert ours is not hosts and not ours.get_message_pieces() and not ours.get_attack_results()
+from redteam_gate.adapter.list_memory import ListMemory
+
+gc.collect()
+assert not any(type(kept) is ListMemory for kept in gc.get_objects())
 assert "scipy" not in sys.modules
 """
 
