@@ -29,8 +29,10 @@ class Ending(NamedTuple):
 
 
 def prepare_process() -> None:
-    # Start-up allocates much and frees nothing, so frequent collections only cost time.
-    gc.set_threshold(50_000)
+    # Start-up allocates much and frees nothing, so frequent collections only cost time. They must
+    # soon reach older objects, though: each adaptive attack outlives a few, and leaves cycles.
+    gc.freeze()
+    gc.set_threshold(50_000, 1, 1)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -40,7 +42,10 @@ def conduct(command: Callable[[], "Result | None"], *, report_only: bool = False
     """Run the command and print how it went. Only a verdict of fail exits 1."""
     _on_signals(_interrupt)
     try:
-        result = command()
+        try:
+            result = command()
+        finally:
+            _on_signals(signal.SIG_IGN)
         ending = Ending(result.verdict.exit_code(report_only) if result is not None else 0, result)
     except KeyboardInterrupt as stop:
         ending = Ending(NO_VERDICT, getattr(stop, "result", None), "Stopped by a signal.", True)
@@ -50,7 +55,6 @@ def conduct(command: Callable[[], "Result | None"], *, report_only: bool = False
         ending = Ending(NO_VERDICT)
     except Exception:
         ending = Ending(NO_VERDICT, problem=f"The gate itself failed.\n{traceback.format_exc()}")
-    _on_signals(signal.SIG_IGN)
 
     with suppress(OSError):  # A closed log must not change the exit code.
         if ending.result is not None:
