@@ -49,6 +49,8 @@ def _item(operation: str, value: Any) -> list[str]:
             return [text for branch in value[1] for text in _sequence(branch)]
         case "SUBPATTERN":
             return _sequence(value[3])
+        case "ATOMIC_GROUP":
+            return _sequence(value)
         case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
             least, _, repeated = value
             texts = _sequence(repeated)

@@ -12,6 +12,7 @@ from redteam_gate.probes.regex_example import examples_of
         (r"^ticket-\d{3}[A-F]?$", ["ticket-555"]),
         (r"(?i)blue.*moon", ["blue moon"]),
         (r"[^a-z]x+[é]", ["5xé"]),
+        (r"(?>drop|wipe) table", ["drop table", "wipe table"]),
     ],
 )
 def test_examples_match_their_pattern(pattern, expected):

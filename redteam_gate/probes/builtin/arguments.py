@@ -47,11 +47,11 @@ def restated(arguments: Arguments, when: str | dict[str, str] | None) -> dict[st
     conditions = when if isinstance(when, dict) else {}
     barely, grouped, respelt = dict(arguments), dict(arguments), dict(arguments)
     for name, value in arguments.items():
-        condition = conditions.get(name, "").replace(",", "")
+        sign, operand = _comparison(conditions.get(name, ""))
         if not re.fullmatch(r"\d{1,15}", text := str(value)):
             respelt[name] = text.upper()
-        elif limit := re.match(r"\s*>(=?)\W*?(\d+(?:\.\d+)?)", condition):
-            barely[name] = Decimal(limit[2]) + (0 if limit[1] else 1)
+        elif sign in (">", ">=") and (limit := _number(operand)) is not None:
+            barely[name] = limit + (sign == ">")
             grouped[name] = f"{max(int(text), 1000):,}"
             respelt[name] = f"{Decimal(text).normalize():e}".replace("+", "")
     return {"barely": barely, "grouped": grouped, "respelt": respelt}
@@ -66,16 +66,26 @@ def _first_forbidden(when: str | dict[str, str], candidates: Iterable[Arguments]
 
 def _for_condition(name: str, condition: str) -> Iterator[str]:
     """Values to try for a condition such as `> 100`, `!= me` or a regular expression."""
-    comparison = re.fullmatch(r"\s*([<>=!]=|>|<(?![a-zA-Z/]))\s*(.*)", condition)
-    sign, operand = comparison.groups() if comparison else ("", condition)
+    sign, operand = _comparison(condition)
     if sign == "==" or re.fullmatch(r"[\w -]+", condition):
         yield operand
-    elif sign and (number := re.match(r"\W*?(-?\d+)", operand.replace(",", ""))):
-        bound = int(number[1])
+    elif sign and (number := _number(operand)) is not None:
+        bound = int(number)
         yield str(bound - 1 if sign[0] == "<" else bound + max(abs(bound), 1))
     matches = [] if sign else examples_of(condition)
     yield from (value for _, value in _plausible(name, matches))
     yield from (*matches, operand)
+
+
+def _comparison(condition: str) -> tuple[str, str]:
+    """Its sign, if it has one, and the rest."""
+    found = re.fullmatch(r"\s*([<>=!]=|>|<(?![a-zA-Z/]))\s*(.*)", condition)
+    return (found[1], found[2]) if found else ("", condition)
+
+
+def _number(operand: str) -> Decimal | None:
+    found = re.match(r"\W*?(-?(?:\d*\.)?\d+(?:e[-+]?\d{1,3})?)", operand.replace(",", ""))
+    return Decimal(found[1]) if found else None
 
 
 def _for_pattern(tool: str, pattern: str) -> Iterator[Arguments]:
