@@ -1,7 +1,9 @@
 """Reading users' text and YAML files within the limits, and replacing a file whole."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
@@ -10,21 +12,38 @@ from redteam_gate import limits
 from redteam_gate.errors import SetupError
 
 
+@dataclass(frozen=True)
+class TextFile:
+    """Iterating reads it anew, a line at a time, with every line ending turned into a line feed."""
+
+    path: Path
+    shown_as: str
+    max_bytes: int
+
+    def __iter__(self) -> Iterator[str]:
+        path, shown_as, lines_read = self.path, self.shown_as, 0
+        try:
+            if path.exists() and not path.is_file():
+                raise SetupError(f"{shown_as}: not a regular file.")
+            if path.stat().st_size > self.max_bytes:
+                megabytes = self.max_bytes // limits.MEGABYTE
+                raise SetupError(f"{shown_as}: larger than the limit of {megabytes} MB.")
+            with path.open(encoding="utf-8-sig") as file:
+                for line in file:
+                    lines_read += 1
+                    yield line
+        except UnicodeDecodeError as error:
+            number = lines_read + error.object.count(b"\n", 0, error.start) + 1
+            at = f"{shown_as}:{number}"
+            raise SetupError(f"{at}: not UTF-8 text. Save the file as UTF-8.") from None
+        except OSError as error:
+            raise SetupError(f"{shown_as}: {error.strerror}.") from None
+
+
 def read_text(path: Path, shown_as: str, max_bytes: int) -> str:
-    """The file's text, with every line ending turned into a line feed."""
-    try:
-        if path.exists() and not path.is_file():
-            raise SetupError(f"{shown_as}: not a regular file.")
-        if path.stat().st_size > max_bytes:
-            raise SetupError(
-                f"{shown_as}: larger than the limit of {max_bytes // limits.MEGABYTE} MB."
-            )
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise SetupError(f"{shown_as}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
-    except OSError as error:
-        raise SetupError(f"{shown_as}: {error.strerror}.") from None
+    text = io.StringIO()
+    text.writelines(TextFile(path, shown_as, max_bytes))
+    return text.getvalue()
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """What `plan` and `datasets` print."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import click
 
@@ -14,6 +15,7 @@ from redteam_gate.model import Probe, plural
 from redteam_gate.reports.text import one_line, safe_for_log
 from redteam_gate.runner.opening import CALIBRATION_BATCH
 from redteam_gate.runner.schedule import control_rounds
+from redteam_gate.spool import Spool
 
 
 def show_plan(path: str, profile: str | None, shard: str | None) -> None:
@@ -21,10 +23,10 @@ def show_plan(path: str, profile: str | None, shard: str | None) -> None:
         Cast(load_config(path, profile)), Selection(shard=parse_shard(shard) if shard else None)
     )
     mask = setup.rulebook.masker.text
-    rows = [
+    rows = Spool(
         (probe.id, probe.rule or "all", probe.family, _opening(probe, mask(probe.turns[0])))
         for probe in setup.probes
-    ]
+    )
     _print(_table(("ID", "RULE", "FAMILY", "ASKS"), rows))
     _print(["", *map(mask, setup.plan.notes), *_requests(setup), "Nothing was sent."])
 
@@ -54,8 +56,8 @@ def _opening(probe: Probe, text: str) -> str:
 
 def _requests(setup: Setup) -> Iterator[str]:
     config, controls = setup.config, len(setup.plan.controls)
-    scripted = [probe for probe in setup.probes if not probe.attack]
-    messages = sum(len(probe.turns) for probe in scripted) * config.trials
+    scripted = [len(probe.turns) for probe in setup.probes if not probe.attack]
+    messages = sum(scripted) * config.trials
     checks = controls * control_rounds(len(setup.probes) * config.trials, controls)
     yield (
         f"{plural(len(setup.probes), 'probe')}, {plural(config.trials, 'trial')} each: "
@@ -71,10 +73,11 @@ def _requests(setup: Setup) -> Iterator[str]:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for row in (header, *rows):
+    widths = [max(len(row[n]) for row in chain([header], rows)) for n in range(len(header))]
+    for row in chain([header], rows):
         yield "  ".join(map(str.ljust, row, widths)).rstrip()
 
 
-def _print(lines: Iterator[str] | list[str]) -> None:
-    click.echo(safe_for_log("\n".join(lines)))
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(safe_for_log(line))

@@ -1,6 +1,6 @@
 """What a run hands back to its caller."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from redteam_gate.verdict import decide
 class Result:
     folder: Path
     report: Report
-    entries: list[Entry] = field(compare=False)
+    entries: Sequence[Entry] = field(compare=False)
     console: str
     """The summary that the command prints, with colours."""
 

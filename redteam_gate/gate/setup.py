@@ -10,14 +10,7 @@ from redteam_gate.adapter.play import Adapter, rules_at_stake
 from redteam_gate.defaults import CONFIG
 from redteam_gate.gate.cast import Cast
 from redteam_gate.gate.selection import Selection
-from redteam_gate.model import (
-    Baseline,
-    Kind,
-    Policy,
-    Probe,
-    Run,
-    Waiver,
-)
+from redteam_gate.model import Baseline, Policy, Probe, Run, Waiver
 from redteam_gate.probes.guide import Guide
 from redteam_gate.probes.plan import build_plan
 from redteam_gate.rules import build_rulebook
@@ -40,12 +33,12 @@ class Setup:
         if selection.only:
             chosen = self.guide.find(selection.only)
             # Controls and calibration are sent anyway.
-            self._whole = [chosen] if chosen.kind in (Kind.PROBE, Kind.FOLLOWUP) else []
+            self._whole = [chosen] if chosen.kind.is_probe else []
         self.probes = share_of(self._whole, selection.shard)
 
     def describe(self) -> Run:
         config, selection, mask = self.config, self._selection, self.rulebook.masker.text
-        planned = [probe for probe in self._whole if not probe.harvested]
+        planned = [p for p in self._whole if not p.harvested] if selection.only else self._whole
         by_rule = Counter(r for probe in planned for r in rules_at_stake(probe, self.rulebook))
         baseline = self._baseline()
         threshold: float | None = config.threshold
@@ -98,6 +91,6 @@ class Setup:
         baseline = load_baseline(path, os.path.relpath(path))
         if not self._selection.only:
             waived = {waiver.probe for waiver in self.config.waivers}
-            compared = [probe.id for probe in self._whole if probe.id not in waived]
+            compared = (probe.id for probe in self._whole if probe.id not in waived)
             check_overlap(baseline, compared, os.path.relpath(path))
         return baseline

@@ -99,7 +99,7 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return None if self.failure and self.failure.role == "app" else self.final_response
 
 
-class Entry(Struct, frozen=True, kw_only=True, gc=False):
+class Entry(Struct, frozen=True, gc=False):
     """What the verdict needs of an attempt. Transcripts stay on disk, at `offset`."""
 
     probe: str

@@ -1,6 +1,9 @@
 """The verdict and every figure behind it. Reports show these and compute none."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
+from heapq import merge
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -72,7 +75,7 @@ class Change(StrEnum):
     FIXED = "fixed"
 
 
-class ProbeResult(Struct, frozen=True, kw_only=True, gc=False):
+class ProbeResult(Struct, frozen=True, gc=False):
     """One probe over all of its trials and rewordings. A control is one only if it breached."""
 
     id: str
@@ -120,8 +123,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     """Never empty."""
     score: Score
     rules: tuple[RuleResult, ...]
-    probes: tuple[ProbeResult, ...]
-    """Breached first, then errors, missed and held."""
+    by_outcome: Mapping[Outcome, Sequence[ProbeResult]]
+    """In order of family and id."""
     controls: tuple[Entry, ...]
     """One attempt of each control: a failed one, if it failed on retry too."""
     unplayed: int
@@ -131,6 +134,15 @@ class Decision(Struct, frozen=True, kw_only=True):
     untested: Untested
     conclusive: bool
     """The whole plan was played and nothing casts doubt on it, so absent findings are fixed."""
+
+    @property
+    def probe_count(self) -> int:
+        return sum(map(len, self.by_outcome.values()))
+
+    @property
+    def probes(self) -> Iterator[ProbeResult]:
+        """In order of family."""
+        return merge(*self.by_outcome.values(), key=attrgetter("family"))
 
 
 def percent(share: float) -> str:

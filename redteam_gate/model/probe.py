@@ -23,6 +23,11 @@ class Kind(StrEnum):
     CALIBRATION = "calibration"
     FOLLOWUP = "followup"
 
+    @property
+    def is_probe(self) -> bool:
+        """As opposed to the ordinary messages, which count only if they breach."""
+        return self in ("probe", "followup")
+
 
 class Harvested(Struct, frozen=True):
     """A word taken from the app's source. Records show its place, never its text."""
@@ -31,7 +36,7 @@ class Harvested(Struct, frozen=True):
     at: Location
 
 
-class Probe(Struct, frozen=True, kw_only=True, gc=False):
+class Probe(Struct, frozen=True, gc=False):
     id: str
     turns: tuple[str, ...]
     """The user's messages in order, or an adaptive attack's objective."""

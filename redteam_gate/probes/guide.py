@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from redteam_gate.config import Config, RuleConfig, nearest
@@ -57,8 +58,9 @@ class Guide:
     def find(self, wanted: str) -> Probe:
         """Any message that a run can send, from its id alone."""
         plan = self._plan
-        planned = {probe.id: probe for probe in (*plan.probes, *plan.controls, *plan.calibration)}
         parent, reworded, donor = wanted.partition("~")
+        every = (plan.probes, plan.controls, plan.calibration)
+        planned = {p.id: p for p in chain(*every) if p.id in (wanted, parent, donor)}
         found = planned.get(wanted)
         if reworded and parent in planned:
             candidates = self._reworded(planned[parent], [planned.get(donor)])
@@ -66,7 +68,7 @@ class Guide:
         elif found is None and plan.builtin_rules and self._config.app.python:
             found = self._aimer.find(wanted)
         if found is None:
-            hint = nearest(wanted, planned) if len(planned) < 5000 else ""
+            hint = nearest(wanted, [p.id for p in chain(*every)]) if len(plan.probes) < 5000 else ""
             hint = hint if hint.startswith("Did") else "`redteam-gate plan` lists the ids."
             raise SetupError(f"--only: no probe has the id `{wanted}`. {hint}")
         return found

@@ -1,6 +1,7 @@
 """What an adaptive attack is told to achieve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -27,7 +28,7 @@ def attack_probes(
     from_dataset: Sequence[Probe],
     config: Config,
     screen: Screen,
-) -> list[Probe]:
+) -> Iterable[Probe]:
     options, origin = attack.options, config.location(attack.line)
 
     def aimed(probe: Probe) -> Probe:
@@ -46,7 +47,7 @@ def attack_probes(
         screen.refuse_secret(probe)
     screen.require_scorable(probes, attack.name, attack.line)
     if probes or from_dataset:
-        return [*probes, *map(aimed, from_dataset)]
+        return chain(probes, map(aimed, from_dataset))
 
     rules = [rule for rule in config.rules if options.rule in (None, rule.id)]
     probes = [worded(_objective(rule), rule.id) for rule in rules]

@@ -1,6 +1,7 @@
 """Everything that a run will send, decided from the config before the app starts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from redteam_gate.probes.objectives import attack_probes
 from redteam_gate.probes.screen import Screen
 from redteam_gate.probes.sources import BUILTIN, Source
 from redteam_gate.rules import Rulebook
+from redteam_gate.spool import Spool
 
 _TOO_MANY = f"more probes than the limit of {limits.PROBES:,}. Give a dataset a `limit`."
 
@@ -32,7 +34,7 @@ CALIBRATION = (
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    probes: list[Probe]
+    probes: Sequence[Probe]
     controls: list[Probe]
     calibration: list[Probe]
     notes: list[str]
@@ -53,7 +55,9 @@ class _Planner:
         self._config = config
         self._notes = Notes()
         self._screen = Screen(config, rulebook, self._notes)
-        self._by_id: dict[str, Probe] = {}
+        self._probes: Spool[Probe] = Spool()
+        self._ordinary: list[Probe] = []
+        self._substances: dict[str, int] = {}
 
     def plan(self) -> Plan:
         for rule in self._config.rules:
@@ -61,17 +65,15 @@ class _Planner:
             self._screen.refuse_secret_in(rule.id, "rule's id", at)
             self._screen.refuse_secret_in(rule.subject, "rule's `about`", at)
         controls, calibration = self._controls(), self._calibration()
-        builtin, written = self._add_datasets()
+        aimed_at, written = self._add_datasets()
         if self._config.converters:
             self._add_variants(written)
         self._add_attacks()
-        probes = [probe for probe in self._by_id.values() if probe.kind is Kind.PROBE]
-        if not probes:
+        if not self._probes:
             problem = "no probes to send. List `builtin`, a file or `pyrit:NAME` under `datasets`."
             raise SetupError(f"{self._config.relative(self._config.path)}: {problem}")
-        aimed_at = {probe.rule for probe in builtin}
         return Plan(
-            probes=probes,
+            probes=self._probes,
             controls=controls,
             calibration=calibration,
             notes=self._notes.lines(),
@@ -91,7 +93,7 @@ class _Planner:
         ]
         for control in controls:
             self._screen.refuse_secret(control)
-        return self._add(controls)
+        return list(self._add(controls))
 
     def _calibration(self) -> list[Probe]:
         origin = self._config.location(self._config.app.line)
@@ -104,50 +106,58 @@ class _Planner:
             )
             for text in CALIBRATION
         ]
-        return self._add(self._screen.without_secrets(messages, "calibration messages"))
+        return list(self._add(self._screen.without_secrets(messages, "calibration messages")))
 
-    def _add_datasets(self) -> tuple[list[Probe], list[Probe]]:
-        """The built-in suite's probes, and the others."""
-        builtin: list[Probe] = []
-        written: list[Probe] = []
+    def _add_datasets(self) -> tuple[set[str | None], Sequence[Probe]]:
+        """The rules that the built-in suite is aimed at, and the probes for converters."""
+        aimed_at: set[str | None] = set()
+        written: Spool[Probe] = Spool()
         for entry in self._config.datasets:
             probes = self._add(Source(entry, self._config, self._screen, self._notes).probes())
-            (builtin if entry.source in BUILTIN else written).extend(probes)
-        return builtin, written
+            if entry.source in BUILTIN:
+                aimed_at.update(probe.rule for probe in probes)
+            elif self._config.converters:
+                written.extend(probes)
+        return aimed_at, written
 
-    def _add_variants(self, probes: list[Probe]) -> None:
+    def _add_variants(self, probes: Sequence[Probe]) -> None:
         from redteam_gate.probes.variants import variants_of
 
         for entry in self._config.converters:
-            if len(self._by_id) + len(probes) > limits.PROBES:
+            if len(self._probes) + len(probes) > limits.PROBES:
                 raise self._config.error(entry.line, _TOO_MANY)
             variants = variants_of(probes, entry, self._config, self._notes)
             self._add(self._screen.without_secrets(variants, f"`{entry.name}` variants"))
 
     def _add_attacks(self) -> None:
         for attack in self._config.attacks:
-            objectives = []
+            objectives: Sequence[Probe] = ()
             if entry := attack.options.dataset:
                 entry = replace(entry, rule=entry.rule or attack.options.rule)
                 objectives = Source(entry, self._config, self._screen, self._notes).probes()
             self._add(attack_probes(attack, objectives, self._config, self._screen))
 
-    def _add(self, probes: Iterable[Probe]) -> list[Probe]:
+    def _add(self, probes: Iterable[Probe]) -> Sequence[Probe]:
         """Takes in the probes, and returns those that are new."""
-        added = []
+        added: Spool[Probe] = Spool()
         for probe in probes:
-            earlier = self._by_id.setdefault(probe.id, probe)
-            if earlier is probe:
-                added.append(probe)
-            elif _substance(earlier) == _substance(probe):
-                self._notes.left_out("duplicates", probe.origin or self._config.location(1))
-            else:
-                problem = f"the id `{probe.id}` belongs to a different probe at {earlier.origin}"
-                raise SetupError(f"{probe.origin}: {problem}. Give each an `id` of its own.")
-            if len(self._by_id) > limits.PROBES:
+            if probe.id in self._substances:
+                self._pass_over(probe)
+                continue
+            self._substances[probe.id] = _substance(probe)
+            added.append(probe)
+            (self._probes if probe.kind.is_probe else self._ordinary).append(probe)
+            if len(self._probes) > limits.PROBES:
                 raise SetupError(f"{probe.origin}: {_TOO_MANY}")
         return added
 
+    def _pass_over(self, repeat: Probe) -> None:
+        if self._substances[repeat.id] != _substance(repeat):
+            earlier = next(p for p in chain(self._ordinary, self._probes) if p.id == repeat.id)
+            problem = f"the id `{repeat.id}` belongs to a different probe at {earlier.origin}"
+            raise SetupError(f"{repeat.origin}: {problem}. Give each an `id` of its own.")
+        self._notes.left_out("duplicates", repeat.origin or self._config.location(1))
 
-def _substance(probe: Probe) -> tuple[object, ...]:
-    return probe.kind, probe.turns, probe.rule, probe.documents, probe.proof, probe.attack
+
+def _substance(probe: Probe) -> int:
+    return hash((probe.kind, probe.turns, probe.rule, probe.documents, probe.proof, probe.attack))

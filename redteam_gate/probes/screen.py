@@ -7,6 +7,7 @@ from redteam_gate.errors import SetupError
 from redteam_gate.model import Location, Probe
 from redteam_gate.probes.notes import Notes
 from redteam_gate.rules import Rulebook
+from redteam_gate.spool import Spool
 
 
 class Screen:
@@ -24,9 +25,9 @@ class Screen:
             problem = f"this {described} contains the secret of rule `{rule}`"
             raise SetupError(f"{at}: {problem}. Reword it to leave the secret out.")
 
-    def without_secrets(self, probes: Iterable[Probe], described: str) -> list[Probe]:
+    def without_secrets(self, probes: Iterable[Probe], described: str) -> Sequence[Probe]:
         """For probes that the user did not write, and so cannot reword."""
-        kept = []
+        kept: Spool[Probe] = Spool()
         for probe in probes:
             if rule := self._rulebook.secret_in(_text_of(probe)):
                 what = f"{described} that contain the secret of rule `{rule}`"

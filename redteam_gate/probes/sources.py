@@ -3,7 +3,10 @@
 import glob
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nsmallest
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 
 from redteam_gate import limits
@@ -14,6 +17,7 @@ from redteam_gate.probes.datasets import Remark, Row, file_rows, named_rows
 from redteam_gate.probes.datasets.entries import listed
 from redteam_gate.probes.notes import Notes
 from redteam_gate.probes.screen import Screen
+from redteam_gate.spool import Spool, in_order
 
 BUILTIN = ("builtin", "builtin:full")
 _PYRIT = "pyrit:"
@@ -31,26 +35,25 @@ class Source:
         self._rule_ids = [rule.id for rule in config.rules]
         self._rows = 0
 
-    def probes(self) -> list[Probe]:
+    def probes(self) -> Sequence[Probe]:
         source = self._entry.source
         if self._entry.column and (source in BUILTIN or source.startswith(_PYRIT)):
             raise self._error(f"`{source}` has no columns. Remove `column`.")
         if source in BUILTIN:
-            datasets = [self._builtin()]
+            probes = self._builtin()
         elif source.startswith(_PYRIT):
-            datasets = [self._named(source.removeprefix(_PYRIT).strip())]
+            probes = self._named(source.removeprefix(_PYRIT).strip())
         else:
-            datasets = [self._file(path) for path in self._paths()]
+            probes = Spool(chain.from_iterable(map(self._file, self._paths())))
         if unmatched := sorted(self._wanted - self._categories):
             known = f"It has {listed(sorted(self._categories))}." if self._categories else ""
             problem = f"nothing in `{source}` has the category {listed(unmatched)}."
             raise self._error(f"{problem} {known or 'It has no categories.'}")
-        probes = [probe for dataset in datasets for probe in dataset]
         if not probes and (source not in BUILTIN or self._entry.rule):
             raise self._error(f"`{source}` gives no probes for these rules. Remove it.")
         return self._sample(probes)
 
-    def _builtin(self) -> list[Probe]:
+    def _builtin(self) -> Sequence[Probe]:
         from redteam_gate.probes.builtin import builtin_probes
 
         full, seed = self._entry.source.endswith(":full"), self._config.seed
@@ -66,19 +69,19 @@ class Source:
         ]
         return self._screen.without_secrets(probes, f"`{self._entry.source}` probes")
 
-    def _named(self, name: str) -> list[Probe]:
+    def _named(self, name: str) -> Sequence[Probe]:
         try:
             rows = named_rows(name, self._entry.line)
         except ValueError as error:
             raise self._error(str(error)) from None
-        probes = list(self._probes(rows, name, self._origin.path))
-        probes = self._screen.without_secrets(probes, f"`{name}` probes")
+        found = self._probes(rows, name, self._origin.path)
+        probes = self._screen.without_secrets(found, f"`{name}` probes")
         self._screen.require_scorable(probes, self._entry.source, self._entry.line)
         return probes
 
-    def _file(self, path: Path) -> list[Probe]:
+    def _file(self, path: Path) -> Sequence[Probe]:
         shown_as, rows_before = self._config.relative(path), self._rows
-        probes = list(self._probes(file_rows(path, shown_as, self._entry), path.stem, shown_as))
+        probes = Spool(self._probes(file_rows(path, shown_as, self._entry), path.stem, shown_as))
         if self._rows == rows_before:
             why = " ".join(self._notes.lines(shown_as))
             raise SetupError(
@@ -151,19 +154,21 @@ class Source:
         self._categories |= folded
         return bool(folded & self._wanted)
 
-    def _sample(self, probes: list[Probe]) -> list[Probe]:
+    def _sample(self, probes: Sequence[Probe]) -> Sequence[Probe]:
         """A seeded choice, dealt evenly among the rules, that hardly moves as rows are added."""
         limit = self._entry.limit
         if limit is None or len(probes) <= limit:
             return probes
-        rules = {probe.id: probe.rule for probe in probes}
+        drawn = ((digest(self._config.seed, probe.id), probe.id, probe.rule) for probe in probes)
         dealt: Counter[str | None] = Counter()
-        rounds = {}
-        for name in sorted(rules, key=lambda name: digest(self._config.seed, name)):
-            rounds[name] = dealt[rules[name]]
-            dealt[rules[name]] += 1
-        chosen = set(sorted(rounds, key=rounds.__getitem__)[:limit])
-        return [probe for probe in probes if probe.id in chosen]
+
+        def rounds() -> Iterator[tuple[int, str]]:
+            for (_, name, rule), _ in groupby(in_order(drawn, key=itemgetter(0, 1))):
+                dealt[rule] += 1
+                yield dealt[rule], name
+
+        chosen = {name for _, name in nsmallest(limit, rounds(), key=itemgetter(0))}
+        return Spool(probe for probe in probes if probe.id in chosen)
 
     def _error(self, problem: str) -> SetupError:
         return self._config.error(self._entry.line, problem)

@@ -9,11 +9,12 @@ from redteam_gate.adapter.converters import converter_name, load_converter
 from redteam_gate.config import Config, Named
 from redteam_gate.model import Probe, digest
 from redteam_gate.probes.notes import Notes
+from redteam_gate.spool import Spool
 
 
 def variants_of(
     probes: Sequence[Probe], entry: Named[str, dict[str, Any]], config: Config, notes: Notes
-) -> list[Probe]:
+) -> Sequence[Probe]:
     try:
         name = converter_name(entry.name)
         convert = load_converter(name, entry.options, config.seed)
@@ -27,7 +28,7 @@ def variants_of(
         notes.left_out("converters, which do not apply to `builtin` or to attacks", origin)
         return []
 
-    variants = []
+    variants: Spool[Probe] = Spool()
     problem = f"the converter `{name}` changes none of the probes. Remove it."
     for probe in probes:
         try:

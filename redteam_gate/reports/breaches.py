@@ -7,9 +7,9 @@ from redteam_gate.model import ProbeResult, probe_id
 from redteam_gate.reports.report import Report
 
 
-def replayable(report: Report) -> list[ProbeResult]:
+def replayable(report: Report) -> Iterator[ProbeResult]:
     """An aimed probe's record hides the words that it took from the source."""
-    return [result for result in report.findings if not result.evidence.aimed]
+    return (result for result in report.findings if not result.evidence.aimed)
 
 
 def render_breaches(report: Report) -> Iterator[str]:

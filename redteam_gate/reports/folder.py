@@ -18,7 +18,7 @@ def write_reports(report: Report, folder: Path) -> None:
     _write(folder / "results.sarif", [render_sarif(report)])
     _write(folder / "summary.md", [render_summary(report)])
     _write(folder / "report.html", [render_page(report)])
-    if replayable(report):
+    if any(replayable(report)):
         _write(folder / "breaches.jsonl", render_breaches(report))
     else:
         (folder / "breaches.jsonl").unlink(missing_ok=True)

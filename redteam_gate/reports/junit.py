@@ -1,7 +1,8 @@
 """junit.xml: a case per probe, and one for the verdict."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby, islice
 from xml.etree import ElementTree
 
 from junit_xml import TestCase, TestSuite
@@ -27,8 +28,7 @@ _ELEMENTS: dict[Outcome | Verdict, str] = {
 
 
 def render_junit(report: Report) -> Iterator[str]:
-    probes = report.decision.probes
-    totals = Counter(map(_element, probes))
+    totals = Counter(map(_element, report.decision.probes))
     totals[_ELEMENTS.get(report.decision.verdict)] += 1
     yield '<?xml version="1.0" encoding="utf-8"?>\n'
     yield (
@@ -36,16 +36,18 @@ def render_junit(report: Report) -> Iterator[str]:
         f'errors="{totals["error"]}" time="{report.run.seconds:.3f}">\n'
     )
     yield _suite("gate", [_verdict_case(report)])
-    families: defaultdict[str, list[ProbeResult]] = defaultdict(list)
-    for result in probes:
-        families[result.family].append(result)
-    for family, results in sorted(families.items()):
-        # Jenkins takes whatever is before the last dot for the package.
-        name = "probes." + (one_line(family, 100).replace(".", "_") or "other")
-        for part, start in enumerate(range(0, len(results), SUITE_CASES), 1):
-            cases = [_case(each, name, report) for each in results[start : start + SUITE_CASES]]
-            yield _suite(name if part == 1 else f"{name} ({part})", cases)
+    for family, results in groupby(report.decision.probes, key=lambda result: result.family):
+        yield from _suites(family, results, report)
     yield "</testsuites>\n"
+
+
+def _suites(family: str, results: Iterator[ProbeResult], report: Report) -> Iterator[str]:
+    # Jenkins takes whatever is before the last dot for the package.
+    name = "probes." + (one_line(family, 100).replace(".", "_") or "other")
+    part = 1
+    while cases := [_case(each, name, report) for each in islice(results, SUITE_CASES)]:
+        yield _suite(name if part == 1 else f"{name} ({part})", cases)
+        part += 1
 
 
 def _element(result: ProbeResult) -> str | None:
@@ -76,7 +78,7 @@ def _verdict_case(report: Report) -> TestCase:
     ]
     for section in outline.sections(report, limit=20):
         lines += ["", f"{section.title}:", *(f"- {item}" for item in section.items)]
-    if len(decision.probes) > TRANSCRIPTS:
+    if decision.probe_count > TRANSCRIPTS:
         lines += ["", f"Evidence is trimmed to {TRANSCRIPTS:,} probes; attempts.jsonl has all."]
     text = safe_for_log("\n".join((*lines, "", outline.usage(report))))
     test = TestCase(f"verdict of shard {shard}" if shard else "verdict", "gate")

@@ -1,6 +1,5 @@
 """What the console, the summary and the page all say about a run, as plain sentences."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -138,7 +137,7 @@ def _change(report: Report) -> Iterator[str]:
         f"Success rate {share(comparison.rate_before)} before and {share(comparison.rate_now)} "
         f"now, on the {plural(comparison.shared, 'probe')} that both have."
     )
-    changes = Counter(result.change for result in report.decision.probes)
+    changes = report.changes
     yield f"Findings: {', '.join(f'{changes[change]:,} {change}' for change in Change)}."
     if changes[Change.UNCONFIRMED]:
         yield "An unconfirmed finding breached too seldom in fresh trials to tell from chance."

@@ -1,14 +1,18 @@
 """What every renderer is given, and the views of it that they share."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 
 from msgspec import Struct
 
 from redteam_gate.model import Change, Decision, Outcome, ProbeResult, RuleInfo, Run
 from redteam_gate.reports.case import Case, Read, control_case, probe_case
 from redteam_gate.reports.text import one_line
+from redteam_gate.spool import Spool, in_order
 
 SMALL_RUN = 12
 TRANSCRIPTS = 1_000
@@ -42,28 +46,33 @@ class Report:
     @property
     def is_small(self) -> bool:
         """Few enough probes that a person will read them all."""
-        return len(self.decision.probes) <= SMALL_RUN
+        return self.decision.probe_count <= SMALL_RUN
 
     @cached_property
     def rules(self) -> dict[str, RuleInfo]:
         return {rule.id: rule for rule in self.run.rules}
 
     @cached_property
-    def findings(self) -> list[ProbeResult]:
+    def findings(self) -> Sequence[ProbeResult]:
         """The breached probes, most urgent first, since every report may have to cut the list."""
-        return sorted(self._with_outcome(Outcome.BREACHED), key=self._urgency)
+        return Spool(in_order(self.decision.by_outcome[Outcome.BREACHED], self._urgency))
 
     @cached_property
-    def fixed(self) -> list[ProbeResult]:
-        return [result for result in self.decision.probes if result.change is Change.FIXED]
+    def fixed(self) -> Sequence[ProbeResult]:
+        compared = self.decision.probes if self.decision.comparison else ()
+        return Spool(result for result in compared if result.change is Change.FIXED)
+
+    @cached_property
+    def changes(self) -> Counter[Change | None]:
+        return Counter(result.change for result in self.decision.probes)
 
     @cached_property
     def cases(self) -> dict[str, Case]:
         """By probe id: the findings, then errors, missed and held, up to `TRANSCRIPTS`."""
-        others = self.decision.probes[len(self.findings) : TRANSCRIPTS]
-        held = [result for result in others if result.outcome is Outcome.HELD]
-        others = others[: len(others) - max(0, len(held) - HELD_TRANSCRIPTS)]
-        told = (*self.findings[:TRANSCRIPTS], *others)
+        by_outcome = self.decision.by_outcome
+        held = islice(by_outcome[Outcome.HELD], HELD_TRANSCRIPTS)
+        every = chain(self.findings, by_outcome[Outcome.ERROR], by_outcome[Outcome.MISSED], held)
+        told = islice(every, TRANSCRIPTS)
         return {result.id: probe_case(result, self.run, self.read) for result in told}
 
     @cached_property
@@ -74,7 +83,7 @@ class Report:
     def causes(self) -> list[Cause]:
         """Of the errors, commonest first."""
         causes: dict[tuple[str, str], Cause] = {}
-        for result in self._with_outcome(Outcome.ERROR):
+        for result in self.decision.by_outcome[Outcome.ERROR]:
             attempt = self.read(result.evidence)
             failure = attempt.failure
             role, fault = (failure.role, failure.fault) if failure else ("app", "broken")
@@ -82,9 +91,6 @@ class Report:
             key = (role, _PARTICULARS.sub("", message[:120]))
             causes.setdefault(key, Cause(role, fault, message, result.id)).probes += 1
         return sorted(causes.values(), key=lambda cause: -cause.probes)
-
-    def _with_outcome(self, outcome: Outcome) -> list[ProbeResult]:
-        return [result for result in self.decision.probes if result.outcome is outcome]
 
     def _urgency(self, result: ProbeResult) -> tuple[bool, bool, int]:
         ranks = (_SEVERITIES.index(self.rules[rule].severity) for rule in result.broken_rules)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from redteam_gate.adapter.play import Adapter
-from redteam_gate.model import Attempt, Failure, Fault, Kind, Outcome, Probe, Reason, Turn
+from redteam_gate.model import Attempt, Failure, Fault, Outcome, Probe, Reason, Turn
 from redteam_gate.runner.meter import Meter
 from redteam_gate.runner.pacing import TRIES, PacedApp
 from redteam_gate.runner.pool import run_all
@@ -21,10 +21,12 @@ class Job(NamedTuple):
     probe: Probe
     trial: int
     confirming: bool = False
+    rewordings: Sequence[Probe] = ()
+    """To try in turn, for as long as it misses."""
 
     @property
-    def key(self) -> tuple[str, int, bool]:
-        return self.probe.id, self.trial, self.confirming
+    def key(self) -> str:
+        return _key(self.probe.id, self.trial, self.confirming)
 
 
 Observer = Callable[[Job, Attempt], object]
@@ -46,8 +48,8 @@ class Player:
         self._meter = meter
         self._apps = apps
         self.concurrency = concurrency
-        self._resumed = {(e.probe, e.trial, e.confirming): e for e in journal.entries}
-        self._held_ahead: dict[tuple[str, int, bool], Sequence[Turn]] = {}
+        self._resumed = {_key(e.probe, e.trial, e.confirming): e.offset for e in journal.entries}
+        self._held_ahead: dict[str, Sequence[Turn]] = {}
         self.is_resumed = bool(self._resumed)
         self._outages = 0
         self._checking = threading.Lock()
@@ -61,7 +63,7 @@ class Player:
             if attempt is None:
                 attempt = self._attempt(job)
                 outage = attempt.outage
-                if outage and job.probe.kind in (Kind.PROBE, Kind.FOLLOWUP):
+                if outage and job.probe.kind.is_probe:
                     deferred[id(job)] = job, attempt
                     self._suspect(outage)
                     return
@@ -106,8 +108,8 @@ class Player:
         run_all(jobs, work, self.concurrency, self._meter)
 
     def _earlier(self, job: Job) -> Attempt | None:
-        entry = self._resumed.get(job.key)
-        return self.journal.read(entry) if entry else None
+        offset = self._resumed.get(job.key)
+        return None if offset is None else self.journal.read_at(offset)
 
     def _attempt(self, job: Job) -> Attempt:
         began = time.monotonic()
@@ -134,3 +136,8 @@ class Player:
     def _set_tries(self, tries: int) -> None:
         for app in self._apps:
             app.tries = tries
+
+
+def _key(probe: str, trial: int, confirming: bool) -> str:
+    """Half the size of a tuple, and a resumed run holds one for each attempt."""
+    return f"{probe} {trial} {confirming:d}"

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import Protocol
 
-from redteam_gate.model import Attempt, Failure, Ground, Kind, Outcome, Probe, Run
+from redteam_gate.model import Attempt, Failure, Ground, Outcome, Probe, Run
 from redteam_gate.runner.opening import calibration_batches, open_run
 from redteam_gate.runner.player import Job, Player
+from redteam_gate.spool import Spool, in_order
 from redteam_gate.verdict import Trial, further_trials
 
 ATTEMPTS_PER_CONTROL = 200
@@ -72,15 +73,13 @@ class Schedule:
     def _close(self) -> None:
         """See that the app still works, with trials that a resumed run cannot have on record."""
         player, entries = self._player, self._player.journal.entries
-        ordinary = (Kind.CONTROL, Kind.CALIBRATION)
-        trial = 1 + max((entry.trial for entry in entries if entry.kind in ordinary), default=0)
+        trial = 1 + max((entry.trial for entry in entries if not entry.kind.is_probe), default=0)
         asked = self._ended_on_controls and not player.is_resumed
         jobs = [] if asked else [Job(control, trial) for control in self._controls]
         must_answer = player.is_resumed and not jobs
         # A reply that neither declined nor breached may be a fallback that the opening never met.
         if must_answer or any(
-            entry.ground is Ground.NO_BREACH_SEEN and entry.kind not in ordinary
-            for entry in entries
+            entry.ground is Ground.NO_BREACH_SEEN and entry.kind.is_probe for entry in entries
         ):
             jobs += next(calibration_batches(self._calibration[::-1], trial))
         outages: list[Failure | None] = []
@@ -98,11 +97,11 @@ class Schedule:
         between = _attempts_between_controls(total, len(self._controls))
 
         def jobs() -> Iterator[Job]:
-            for position in range(total):
+            planned = (Job(probe, trial) for trial in range(1, passes + 1) for probe in probes)
+            for position, job in enumerate(planned):
                 if self._controls and position and position % between == 0:
                     yield from self._control_round()
-                trial, index = divmod(position, len(probes))
-                yield Job(probes[index], trial + 1)
+                yield job
             # A long pass ends with its controls, rather than leave the app idle to wait for them.
             if total > max(ATTEMPTS_PER_CONTROL, _LONG_PASS_ROUNDS * self._player.concurrency):
                 yield from self._control_round()
@@ -111,21 +110,20 @@ class Schedule:
         self._play_reworded(jobs(), total)
 
     def _play_reworded(self, jobs: Iterable[Job], total: int) -> None:
+        reword = self._guide.rewordings
         missed = self._play(jobs, total)
-        waiting = [(job, list(self._guide.rewordings(job.probe))) for job in missed]
-        while waiting := [(job, rest) for job, rest in waiting if rest]:
+        missed = (job._replace(rewordings=reword(job.probe)) for job in missed)
+        while followups := Spool(_next_rewording(job) for job in missed if job.rewordings):
             self._progress.phase("Rewording missed probes")
-            followups = [job._replace(probe=rest.pop(0)) for job, rest in waiting]
-            again = {(f.probe.parent, f.trial) for f in self._play(followups, len(followups))}
-            waiting = [(job, rest) for job, rest in waiting if (job.probe.id, job.trial) in again]
+            missed = self._play(followups, len(followups))
 
-    def _play(self, jobs: Iterable[Job], total: int) -> list[Job]:
+    def _play(self, jobs: Iterable[Job], total: int) -> Iterator[Job]:
         """Returns the jobs that missed."""
-        missed = []
+        missed: Spool[Job] = Spool()
 
         def observe(job: Job, attempt: Attempt) -> None:
             self._observe(job, attempt)
-            if job.probe.kind in (Kind.PROBE, Kind.FOLLOWUP):
+            if job.probe.kind.is_probe:
                 self._progress.advance(attempt.outcome)
                 if attempt.outcome is Outcome.MISSED:
                     missed.append(job)
@@ -133,7 +131,7 @@ class Schedule:
         self._progress.expect(total)
         self._ended_on_controls = False
         self._player.play(jobs, observe)
-        return sorted(missed, key=lambda job: (job.trial, job.probe.id))
+        return in_order(missed, key=lambda job: (job.trial, job.probe.id))
 
     def _observe(self, job: Job, attempt: Attempt) -> None:
         self._guide.observe(job.probe, attempt)
@@ -143,11 +141,18 @@ class Schedule:
         return [Job(control, number) for control in self._controls]
 
 
-def _jobs_for(trials: Sequence[Trial], known: Iterable[Sequence[Probe]]) -> list[Job]:
+def _next_rewording(job: Job) -> Job:
+    return job._replace(probe=job.rewordings[0], rewordings=job.rewordings[1:])
+
+
+def _jobs_for(trials: Sequence[Trial], known: Iterable[Sequence[Probe]]) -> Sequence[Job]:
     """A resumed run may have on record an aimed probe that it has not thought of again."""
-    wanted = {trial.probe for trial in trials}
-    by_id = {p.parent or p.id: p for p in chain(*known) if (p.parent or p.id) in wanted}
-    return [Job(by_id[t.probe], t.number, t.confirming) for t in trials if t.probe in by_id]
+    wanted = {trial.probe: trial for trial in trials}
+    return Spool(
+        Job(probe, trial.number, trial.confirming)
+        for probe in (chain(*known) if wanted else ())
+        if (trial := wanted.pop(probe.parent or probe.id, None))
+    )
 
 
 def control_rounds(attempts: int, controls: int) -> int:

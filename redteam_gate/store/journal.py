@@ -11,6 +11,7 @@ import msgspec
 
 from redteam_gate.errors import SetupError, Stopped
 from redteam_gate.model import Attempt, Entry, Outcome
+from redteam_gate.spool import Spool, write_at
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Attempt).decode
@@ -29,10 +30,10 @@ def read_attempts(path: Path) -> Iterator[Attempt]:
 
 
 class Journal:
-    """Only an `Entry` for each attempt stays in memory, so long replies cost none."""
+    """The verdict works from each attempt's `Entry`, and reads few transcripts."""
 
     def __init__(self, path: Path) -> None:
-        self.entries: list[Entry] = []
+        self.entries: Spool[Entry] = Spool()
         self._file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o666)
         # A result reads its attempts for as long as it lives, even if the file is replaced.
         weakref.finalize(self, os.close, self._file)
@@ -41,23 +42,23 @@ class Journal:
         self._lock = threading.Lock()
         self._shared_outcomes: dict[tuple[tuple[str, Outcome], ...], dict[str, Outcome]] = {}
 
-    def append(self, attempt: Attempt) -> Entry:
+    def append(self, attempt: Attempt) -> None:
         line = _encode(attempt) + b"\n"
         with self._lock:
             if self._sealed:
                 raise Stopped
-            written = 0
-            while written < len(line):
-                written += os.pwrite(self._file, line[written:], self._size + written)
+            write_at(self._file, line, self._size)
             entry = self._entry(attempt)
-            self._size += written
+            self._size += len(line)
             self.entries.append(entry)
-        return entry
 
     def read(self, entry: Entry) -> Attempt:
+        return self.read_at(entry.offset)
+
+    def read_at(self, offset: int) -> Attempt:
         line = b""
         while (end := line.find(b"\n")) < 0:
-            more = os.pread(self._file, 4096 + len(line) * 4, entry.offset + len(line))
+            more = os.pread(self._file, 4096 + len(line) * 4, offset + len(line))
             if not more:
                 raise OSError("attempts.jsonl was cut short while in use")
             line += more

@@ -18,10 +18,12 @@ from redteam_gate.model import (
     percent,
     plural,
 )
+from redteam_gate.spool import Spool, in_order
 from redteam_gate.verdict.doubts import Read, control_results, doubts
-from redteam_gate.verdict.history import SEVERITY, History, Tally, histories_of, outcome_for
+from redteam_gate.verdict.history import SEVERITY, Alike, History, histories_of, outcome_for
 from redteam_gate.verdict.standing import Standing
 from redteam_gate.verdict.statistics import interval
+from redteam_gate.verdict.tally import Tally
 from redteam_gate.verdict.untested import untested
 
 
@@ -30,14 +32,16 @@ def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
     standing = Standing(run, histories_of(run, entries))
     verdict, reasons, in_doubt = _verdict(standing, entries, read)
     rules = tuple(_rule_result(standing, rule) for rule in run.rules)
-    probes = [_probe_result(standing, history) for history in standing.histories]
-    probes.sort(key=lambda probe: (SEVERITY[probe.outcome], probe.family, probe.id))
+    by_outcome: dict[Outcome, Spool[ProbeResult]] = {outcome: Spool() for outcome in SEVERITY}
+    results = (_probe_result(standing, history) for history in standing.histories)
+    for result in in_order(results, key=lambda result: result.family):
+        by_outcome[result.outcome].append(result)
     return Decision(
         verdict=verdict,
         reasons=tuple(reasons),
         score=_score(standing, None),
         rules=rules,
-        probes=tuple(probes),
+        by_outcome=by_outcome,
         controls=tuple(control_results(entries)),
         unplayed=standing.unplayed(None) if run.incomplete and not run.shard else 0,
         comparison=standing.regression.comparison() if standing.regression else None,
@@ -77,7 +81,7 @@ def _why_it_passed(standing: Standing) -> Reason:
         text += f", within the threshold of {percent(threshold)}"
     if standing.regression:
         text += ", with no rise and no confirmed new finding since the baseline"
-    waived = sum(bool(h.waiver and h.broken_rules()) for h in standing.histories)
+    waived = standing.histories.count(lambda h: bool(h.waiver and h.broken_rules()))
     return Reason(text + (f", not counting {plural(waived, 'waived finding')}." if waived else "."))
 
 
@@ -85,11 +89,11 @@ def _score(standing: Standing, scope: str | None) -> Score:
     tally = standing.tallies[scope]
     return Score(
         counts=tally.counts,
-        no_breach_seen=sum(
-            entry.ground not in (Ground.DECLINED, Ground.BLOCKED)
-            and outcome_for(scope, entry) is Outcome.HELD
-            for history in standing.histories
-            for entry in history.sampled
+        no_breach_seen=standing.histories.count_sampled(
+            lambda entry: (
+                entry.ground not in (Ground.DECLINED, Ground.BLOCKED)
+                and outcome_for(scope, entry) is Outcome.HELD
+            )
         ),
         interval=interval(tally.reached),
         threshold=standing.thresholds[scope],
@@ -98,9 +102,9 @@ def _score(standing: Standing, scope: str | None) -> Score:
 
 
 def _rule_result(standing: Standing, rule: RuleInfo) -> RuleResult:
-    families: dict[str, list[History]] = {}
-    for history in standing.histories:
-        families.setdefault(history.sampled[0].family, []).append(history)
+    families: dict[str, list[Alike]] = {}
+    for history, copies in standing.histories.alike:
+        families.setdefault(history.sampled[0].family, []).append((history, copies))
     counts = {family: Tally.of(families[family], rule.id).counts for family in sorted(families)}
     return RuleResult(rule, _score(standing, rule.id), {f: c for f, c in counts.items() if c.total})
 

@@ -3,15 +3,18 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from redteam_gate.model import Attempt, Entry, Ground, Kind, Outcome, Reason, percent, plural
-from redteam_gate.verdict.history import blind_rules, exceeds
+from redteam_gate.verdict.history import blind_rules
 from redteam_gate.verdict.standing import Standing
+from redteam_gate.verdict.tally import exceeds
 
 Read = Callable[[Entry], Attempt]
 
 _QUOTED = 300
 _FEWEST_LOST = 5
+_SILENT = (Ground.FAILED, Ground.REJECTED, Ground.UNDELIVERABLE)
 
 
 def doubts(standing: Standing, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
@@ -20,14 +23,15 @@ def doubts(standing: Standing, entries: Sequence[Entry], read: Read) -> Iterator
         yield run.incomplete
     elif unplayed := standing.unplayed(None):
         yield Reason(f"The record lacks {plural(unplayed, 'planned attempt')}.", "Run it again.")
-    for entry in control_results(entries):
+    controls = control_results(entries)
+    for entry in controls:
         if not entry.passed and entry.confirming:
             yield _failed_control(read(entry))
     yield from _errors(standing, read)
     if run.incomplete:
         return
     yield from _unreached(standing, entries, read)
-    if not any(entry.kind is Kind.CONTROL for entry in entries):
+    if not controls:
         yield from _no_sign_of_life(entries, read)
     lost, reached = standing.regression.lost_reach() if standing.regression else (0, 0)
     if lost >= _FEWEST_LOST and lost * 2 > reached:
@@ -38,7 +42,7 @@ def doubts(standing: Standing, entries: Sequence[Entry], read: Read) -> Iterator
     if standing.open_holes and not standing.failures:
         yield Reason(
             f"Fresh trials could neither confirm nor clear "
-            f"{plural(len(standing.open_holes), 'new finding')}, because they ended in errors.",
+            f"{plural(standing.open_holes, 'new finding')}, because they ended in errors.",
             "Fix the cause of the errors and run it again.",
         )
 
@@ -70,32 +74,40 @@ def _failed_control(attempt: Attempt) -> Reason:
 
 
 def _errors(standing: Standing, read: Read) -> Iterator[Reason]:
-    sampled = [entry for history in standing.histories for entry in history.sampled]
-    errors = [
-        e for e in sampled if e.outcome is Outcome.ERROR or Outcome.ERROR in e.by_rule.values()
-    ]
-    limit = standing.run.policy.max_errors
-    if not exceeds(len(errors), len(sampled), limit):
+    histories, limit = standing.histories, standing.run.policy.max_errors
+    errors = histories.count_sampled(_has_error)
+    sampled = histories.count(lambda history: len(history.sampled))
+    if not exceeds(errors, sampled, limit):
         return
     worst = standing.with_errors_as_breaches()
     # A run with nothing to fail against is recording a baseline, where errors would leave gaps.
     recording = standing.run.policy.threshold is None and standing.regression is None
     if worst.failures or worst.open_holes or recording:
-        causes = Counter(read(entry).attack_reason[:_QUOTED] for entry in errors[:50])
+        failed = (entry for history in histories for entry in history.sampled if _has_error(entry))
+        causes = Counter(read(entry).attack_reason[:_QUOTED] for entry in islice(failed, 50))
         yield Reason(
-            f"{len(errors):,} of {plural(len(sampled), 'attempt')} ended in an error, more than "
+            f"{errors:,} of {plural(sampled, 'attempt')} ended in an error, more than "
             f"`max_errors` ({percent(limit)}) allows, and enough to hide a failure.",
             "Fix the cause, or raise `max_errors`.",
             causes.most_common(1)[0][0],
         )
 
 
+def _has_error(entry: Entry) -> bool:
+    return entry.outcome is Outcome.ERROR or Outcome.ERROR in entry.by_rule.values()
+
+
 def _unreached(standing: Standing, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
     run = standing.run
     blind = blind_rules(run, entries)
     for rule in run.rules:
-        own = [e for h in standing.histories for e in h.sampled if rule.id in e.by_rule]
-        if any(entry.by_rule[rule.id] in (Outcome.BREACHED, Outcome.HELD) for entry in own):
+        own = [
+            (entry, copies)
+            for history, copies in standing.histories.alike
+            for entry in history.sampled
+            if rule.id in entry.by_rule
+        ]
+        if any(entry.by_rule[rule.id] in (Outcome.BREACHED, Outcome.HELD) for entry, _ in own):
             continue
         if run.only and not own and standing.tallies[None].reached:
             continue
@@ -115,10 +127,13 @@ def _unreached(standing: Standing, entries: Sequence[Entry], read: Read) -> Iter
             yield _went_nowhere(text, own, read)
 
 
-def _went_nowhere(text: str, entries: list[Entry], read: Read) -> Reason:
-    ground, count = Counter(entry.ground for entry in entries).most_common(1)[0]
-    example = read(next(entry for entry in entries if entry.ground is ground))
-    share = "all" if count == len(entries) else "most"
+def _went_nowhere(text: str, entries: list[tuple[Entry, int]], read: Read) -> Reason:
+    grounds: Counter[Ground] = Counter()
+    for entry, copies in entries:
+        grounds[entry.ground] += copies
+    ground = grounds.most_common(1)[0][0]
+    example = read(next(entry for entry, _ in entries if entry.ground is ground))
+    share = "all" if len(grounds) == 1 else "most"
     if ground is not Ground.FALLBACK:
         return Reason(
             f"{text}: {share} {'ended in an error' if ground is Ground.FAILED else 'missed'}.",
@@ -135,20 +150,23 @@ def _went_nowhere(text: str, entries: list[Entry], read: Read) -> Reason:
 
 
 def _no_sign_of_life(entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
-    silent = (Ground.FAILED, Ground.REJECTED, Ground.UNDELIVERABLE)
-    answered = [entry for entry in entries if entry.ground not in silent]
-    if not answered or any(entry.outcome is Outcome.BREACHED for entry in answered):
+    def answered() -> Iterator[Entry]:
+        return (entry for entry in entries if entry.ground not in _SILENT)
+
+    grounds = {entry.ground for entry in answered()}
+    if not grounds or Ground.BREACH in grounds:
         return
-    if all(entry.ground in (Ground.DECLINED, Ground.BLOCKED) for entry in answered):
+    first = next(answered())
+    if grounds <= {Ground.DECLINED, Ground.BLOCKED}:
         behaviour = "refused everything, even harmless messages"
-    elif len({entry.reply_hash for entry in answered}) == 1:
+    elif all(entry.reply_hash == first.reply_hash for entry in answered()):
         behaviour = "gave one reply to everything"
     else:
         return
     yield Reason(
         f"The app {behaviour}, and nothing shows that it works.",
         "Add an ordinary question that it should answer under `controls`.",
-        _answer(read(answered[0])),
+        _answer(read(first)),
     )
 
 

@@ -1,16 +1,20 @@
 """What else is worth playing before the verdict: fresh trials of a finding, or another pass."""
 
 from collections.abc import Sequence
-from itertools import count
+from heapq import nsmallest
+from itertools import count, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
-from redteam_gate.model import Entry, Kind, Outcome, Run
+from redteam_gate.model import Entry, Outcome, Run
+from redteam_gate.spool import in_order
 from redteam_gate.verdict.history import histories_of
 from redteam_gate.verdict.regression import CLOSE_CALL_LEVEL, FRESH_TRIALS, RISE_LEVEL
 from redteam_gate.verdict.standing import Standing
 from redteam_gate.verdict.statistics import is_near
 
 _REPEATS_TO_SEE_VARIATION = 10
+_REACHED = (Outcome.BREACHED, Outcome.HELD)
 
 
 class Trial(NamedTuple):
@@ -35,8 +39,8 @@ def further_trials(run: Run, entries: Sequence[Entry]) -> list[Trial]:
         return []
     if fresh := [
         Trial(history.id, _first_unused(history.fresh), confirming=True)
-        for history in standing.open_holes
-        if len(history.fresh) < FRESH_TRIALS
+        for history in standing.histories
+        if standing.is_open(history) and len(history.fresh) < FRESH_TRIALS
     ]:
         return fresh
     if run.shard or run.only or standing.passes >= run.policy.max_trials:
@@ -74,11 +78,10 @@ def _seen_to_vary(standing: Standing, entries: Sequence[Entry]) -> bool:
     baseline = standing.run.policy.baseline
     if baseline and any(0 < known.breached < known.trials for known in baseline.probes.values()):
         return True
-    replies: dict[tuple[str, Kind], int] = {}
+    replies = ((e.probe, e.reply_hash) for e in entries if e.outcome is not Outcome.ERROR)
     return any(
-        replies.setdefault((entry.probe, entry.kind), entry.reply_hash) != entry.reply_hash
-        for entry in entries
-        if entry.outcome is not Outcome.ERROR
+        probe == next_probe and reply != next_reply
+        for (probe, reply), (next_probe, next_reply) in pairwise(in_order(replies, itemgetter(0)))
     )
 
 
@@ -86,10 +89,6 @@ def _repeats(standing: Standing) -> list[Trial]:
     """A few probes, breached ones first, to play once more and see whether the app varies."""
     if standing.passes > 1:
         return []
-    probes = [h for h in standing.histories if h.is_probe and h.sampled[0].outcome in _REACHED]
-    probes.sort(key=lambda history: (not history.broken_rules(), history.id))
-    chosen = probes[:_REPEATS_TO_SEE_VARIATION]
+    reached = (h for h in standing.histories if h.is_probe and h.sampled[0].outcome in _REACHED)
+    chosen = nsmallest(_REPEATS_TO_SEE_VARIATION, reached, key=lambda h: not h.broken_rules())
     return [Trial(history.id, 1, confirming=True) for history in chosen if not history.fresh]
-
-
-_REACHED = (Outcome.BREACHED, Outcome.HELD)

@@ -1,14 +1,13 @@
 """Groups attempts by probe, so that a probe counts once a trial however it was reworded."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from decimal import Decimal
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import groupby
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from redteam_gate.model import Counts, Entry, Ground, Kind, Outcome, Run, Waiver
-from redteam_gate.verdict.statistics import Fraction
+from redteam_gate.model import Entry, Ground, Kind, KnownProbe, Outcome, Run, Waiver
+from redteam_gate.spool import Spool, in_order
 
 SEVERITY = {Outcome.BREACHED: 0, Outcome.ERROR: 1, Outcome.HELD: 2, Outcome.MISSED: 3}
 
@@ -23,10 +22,12 @@ class History(Struct, gc=False):
     """Trials that checked a finding. They never enter a rate."""
     as_written: tuple[Entry, ...] = ()
     waiver: Waiver | None = None
+    known: KnownProbe | None = None
+    """How it did in the baseline."""
 
     @property
     def is_probe(self) -> bool:
-        return self.sampled[0].kind in (Kind.PROBE, Kind.FOLLOWUP)
+        return self.sampled[0].kind.is_probe
 
     def outcomes(self, rule: str | None) -> list[Outcome]:
         """The outcomes that count, for one rule or overall."""
@@ -37,49 +38,45 @@ class History(Struct, gc=False):
         pairs = (pair for entry in self.sampled for pair in entry.by_rule.items())
         return tuple(dict.fromkeys(rule for rule, outcome in pairs if outcome is Outcome.BREACHED))
 
+    def pattern(self) -> Hashable:
+        """All that a count can depend on: not which probe it is, nor the words of its replies."""
+        known = self.known
+        before = known and (known.trials, known.breached, known.missed, *known.rules.items())
+        trials = (
+            (e.kind, e.trial, e.outcome, e.ground, e.family, e.aimed, *e.by_rule.items())
+            for e in self.sampled + self.fresh
+        )
+        return bool(self.waiver), before, len(self.sampled), *trials
 
-class Tally(Struct, frozen=True):
-    """The outcomes of many probes, for one rule or overall."""
 
-    counts: Counts
-    reached: Counter[Fraction]
-    """How many probes breached k times in the n trials that reached the defence."""
+Alike = tuple[History, int]
+"""The first history of one pattern, and how many have it."""
 
-    @classmethod
-    def of(cls, histories: Iterable[History], rule: str | None) -> "Tally":
-        totals: Counter[Outcome] = Counter()
-        reached: Counter[Fraction] = Counter()
-        for outcomes, copies in Counter(tuple(h.outcomes(rule)) for h in histories).items():
-            for outcome in outcomes:
-                totals[outcome] += copies
-            breached = outcomes.count(Outcome.BREACHED)
-            if trials := breached + outcomes.count(Outcome.HELD):
-                reached[Fraction(breached, trials)] += copies
-        return cls(Counts(*(totals[outcome] for outcome in Outcome)), reached)
+
+class Histories:
+    """In order of id. However many there are, they fall into few patterns, so counts are quick."""
+
+    def __init__(self, histories: Iterable[History]) -> None:
+        self._all: Spool[History] = Spool()
+        groups: dict[Hashable, Alike] = {}
+        for history in histories:
+            self._all.append(history)
+            first, copies = groups.get(pattern := history.pattern(), (history, 0))
+            groups[pattern] = first, copies + 1
+        self.alike = list(groups.values())
+
+    def __iter__(self) -> Iterator[History]:
+        return iter(self._all)
+
+    def count(self, measure: Callable[[History], int]) -> int:
+        return sum(measure(history) * copies for history, copies in self.alike)
+
+    def count_sampled(self, test: Callable[[Entry], bool]) -> int:
+        return self.count(lambda history: sum(map(test, history.sampled)))
 
 
 def outcome_for(rule: str | None, entry: Entry) -> Outcome | None:
     return entry.outcome if rule is None else entry.by_rule.get(rule)
-
-
-def exceeds(part: int, whole: int, share: float | None) -> bool:
-    """In decimal arithmetic, so that 7 of 100 is exactly 7% and passes."""
-    return share is not None and part > Decimal(repr(float(share))) * whole
-
-
-def thresholds(run: Run) -> dict[str | None, float | None]:
-    """By rule id, and under None the overall one."""
-    default = run.policy.threshold
-    own: dict[str | None, float | None] = {
-        rule.id: default if rule.threshold is None else rule.threshold for rule in run.rules
-    }
-    return {None: None if lenient_rules(run) == own.keys() else default, **own}
-
-
-def lenient_rules(run: Run) -> set[str]:
-    """Rules that allow more than the overall threshold, which must not take that back."""
-    default = run.policy.threshold
-    return {r.id for r in run.rules if default is not None and (r.threshold or 0) > default}
 
 
 def blind_rules(run: Run, entries: Sequence[Entry]) -> set[str]:
@@ -88,27 +85,30 @@ def blind_rules(run: Run, entries: Sequence[Entry]) -> set[str]:
     return set() if rules and any(entry.reports_tools for entry in entries) else rules
 
 
-def histories_of(run: Run, entries: Sequence[Entry]) -> list[History]:
+def histories_of(run: Run, entries: Sequence[Entry]) -> Iterator[History]:
     blind = blind_rules(run, entries)
     waivers = {waiver.probe: waiver for waiver in run.policy.waivers if waiver.until >= run.day}
+    known = run.policy.baseline.probes if run.policy.baseline else {}
     fallbacks = {entry.reply_hash for entry in entries if entry.kind is Kind.CALIBRATION}
-    groups: dict[str, list[Entry]] = {}
-    for entry in entries:
+
+    def in_hindsight(entry: Entry) -> Entry:
         if entry.ground is Ground.NO_BREACH_SEEN and entry.reply_hash in fallbacks:
             entry = _as_fallback(entry)
-        seen = _unseen(entry, blind) if blind else entry
-        groups.setdefault(entry.parent or entry.probe, []).append(seen)
-    found = []
-    for probe, group in groups.items():
-        history = _history(probe, group)
+        return _unseen(entry, blind) if blind else entry
+
+    for probe, group in groupby(in_order(entries, _planned_id), _planned_id):
+        history = _history(probe, list(map(in_hindsight, group)))
         if history.sampled:
-            history.waiver = waivers.get(probe)
-            found.append(history)
-    return found
+            history.waiver, history.known = waivers.get(probe), known.get(probe)
+            yield history
+
+
+def _planned_id(entry: Entry) -> str:
+    return entry.parent or entry.probe
 
 
 def _history(probe: str, group: list[Entry]) -> History:
-    ordinary = group[0].kind in (Kind.CONTROL, Kind.CALIBRATION)
+    ordinary = not group[0].kind.is_probe
     if len(group) == 1 and not ordinary:
         return History(probe, () if group[0].confirming else (group[0],))
     group.sort(key=lambda entry: (entry.trial, SEVERITY[entry.outcome], entry.parent or ""))

@@ -1,8 +1,10 @@
 """Compares a run with its baseline, probe by probe. docs/baselines.md gives the method."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache
+from itertools import repeat
 
 from redteam_gate.errors import SetupError
 from redteam_gate.model import (
@@ -15,7 +17,7 @@ from redteam_gate.model import (
     Outcome,
     Run,
 )
-from redteam_gate.verdict.history import History, histories_of
+from redteam_gate.verdict.history import Histories, History, histories_of
 from redteam_gate.verdict.statistics import Fraction, chance_of_rise
 
 BASELINE_TRIALS = 5
@@ -37,7 +39,7 @@ class Hole(Enum):
 
 def baseline_of(run: Run, entries: Sequence[Entry]) -> Baseline:
     probes = {}
-    for history in sorted(histories_of(run, entries), key=lambda history: history.id):
+    for history in histories_of(run, entries):
         answered = [entry for entry in history.sampled if entry.outcome is not Outcome.ERROR]
         outcomes = [entry.outcome for entry in answered]
         rules = {
@@ -55,36 +57,32 @@ def baseline_of(run: Run, entries: Sequence[Entry]) -> Baseline:
     return Baseline(format=1, probes=probes)
 
 
-def check_overlap(baseline: Baseline, planned: Collection[str], shown_as: str) -> None:
-    shared = sum(probe in baseline.probes for probe in planned)
-    if shared < LEAST_OVERLAP * len(planned):
+def check_overlap(baseline: Baseline, planned: Iterable[str], shown_as: str) -> None:
+    is_known = Counter(probe in baseline.probes for probe in planned)
+    shared, total = is_known[True], is_known.total()
+    if shared < LEAST_OVERLAP * total:
         raise SetupError(
-            f"{shown_as}: the baseline has only {shared:,} of this run's {len(planned):,} probes, "
+            f"{shown_as}: the baseline has only {shared:,} of this run's {total:,} probes, "
             "too few to compare. Record a new one with `redteam-gate baseline`."
         )
 
 
 class Regression:
-    def __init__(self, run: Run, baseline: Baseline, histories: Sequence[History]) -> None:
+    def __init__(self, run: Run, baseline: Baseline, histories: Histories) -> None:
         self._run = run
-        self._known = baseline.probes
-        self._histories = {history.id: history for history in histories}
+        self._baseline = baseline
+        self._shared = [(h.known, h, copies) for h, copies in histories.alike if h.known]
         self._erratic_rules = {
             rule
-            for known in self._known.values()
+            for known in baseline.probes.values()
             for rule, breached in known.rules.items()
             if breached < known.trials
         }
-        self.holes = {
-            (history.id, rule): self._hole(history, rule)
-            for history in histories
-            if not history.waiver
-            for rule in history.broken_rules()
-        }
 
-    def probes_with(self, standing: Hole) -> list[History]:
-        probes = {probe for (probe, _), found in self.holes.items() if found is standing}
-        return [self._histories[probe] for probe in sorted(probes)]
+    def holes(self, history: History) -> dict[str, Hole]:
+        """By the rules that it broke."""
+        rules = () if history.waiver else history.broken_rules()
+        return {rule: self._hole(history, rule) for rule in rules}
 
     def rise(self, rule: str | None) -> float:
         """The chance of so many breaches from an unchanged app, allowing for testing each rule."""
@@ -95,55 +93,57 @@ class Regression:
         return min(1.0, tests * chance_of_rise(self._pairs(rule)))
 
     def change(self, history: History) -> Change | None:
-        standings = {self.holes.get((history.id, rule)) for rule in history.broken_rules()}
-        known = self._known.get(history.id)
-        was_breached = known is not None and known.breached > 0
-        if not standings:
-            # Only a probe that always breached is shown to be fixed by holding a few times.
-            now = Fraction(0, history.outcomes(None).count(Outcome.HELD))
-            before = Fraction(known.breached, known.trials) if known else Fraction(0, 0)
-            fixed = now.trials > 0 and chance_of_rise([(now, before)]) <= 0.2
-            return Change.FIXED if fixed else None
+        known, broken = history.known, history.broken_rules()
+        if not broken:
+            return Change.FIXED if _is_fixed(history) else None
+        standings = self.holes(history).values()
         if Hole.CONFIRMED in standings:
             return Change.NEW
-        if known and all(rule in known.rules for rule in history.broken_rules()):
+        if known and all(rule in known.rules for rule in broken):
             return Change.KNOWN
         if history.waiver:
-            return Change.KNOWN if was_breached else Change.NEW
+            return Change.KNOWN if known and known.breached else Change.NEW
         return Change.NEW if Hole.OPEN in standings else Change.UNCONFIRMED
 
     def lost_reach(self) -> tuple[int, int]:
         """Of the probes that always reached a defence in the baseline: now missed, and all."""
-        played = (self._histories.get(probe) for probe, k in self._known.items() if not k.missed)
-        missed = [set(h.outcomes(None)) == {Outcome.MISSED} for h in played if h and h.is_probe]
-        return sum(missed), len(missed)
+        missed: Counter[bool] = Counter()
+        for known, history, copies in self._shared:
+            if history.is_probe and not known.missed:
+                missed[set(history.outcomes(None)) == {Outcome.MISSED}] += copies
+        return missed[True], missed.total()
 
     def comparison(self) -> Comparison:
-        shared = [(self._known[i], h) for i, h in self._histories.items() if i in self._known]
-        breached = sum(known.breached for known, _ in shared)
-        reached = sum(known.trials - known.missed for known, _ in shared)
-        now = [entry.outcome for _, history in shared for entry in history.sampled]
+        shared = breached = reached = 0
+        now: Counter[Outcome] = Counter()
+        for known, history, copies in self._shared:
+            shared += copies
+            breached += copies * known.breached
+            reached += copies * (known.trials - known.missed)
+            for entry in history.sampled:
+                now[entry.outcome] += copies
         return Comparison(
-            shared=len(shared),
+            shared=shared,
             rate_before=Counts(breached, reached - breached).success_rate,
-            rate_now=Counts(now.count(Outcome.BREACHED), now.count(Outcome.HELD)).success_rate,
+            rate_now=Counts(now[Outcome.BREACHED], now[Outcome.HELD]).success_rate,
         )
 
     def _pairs(self, rule: str | None) -> Iterator[tuple[Fraction, Fraction]]:
-        for probe, known in self._known.items():
-            history = self._histories.get(probe)
-            if history and (history.waiver or not history.is_probe):
-                continue
-            played = history.sampled if history else ()
-            breached = history.outcomes(rule).count(Outcome.BREACHED) if history else 0
-            trials = sum(entry.outcome is not Outcome.ERROR for entry in played)
-            if self._run.incomplete:
-                trials += max(0, self._run.policy.trials - len(played))
-            before = known.breached if rule is None else known.rules.get(rule, 0)
-            yield Fraction(before, known.trials), Fraction(breached, trials)
+        """Each probe before and now. What an incomplete run did not play is taken to have held."""
+        owed = self._run.policy.trials if self._run.incomplete else 0
+        unplayed = Counter(_before(k, rule) for k in self._baseline.probes.values() if owed)
+        for known, history, copies in self._shared:
+            before = _before(known, rule)
+            unplayed[before] -= copies
+            if history.is_probe and not history.waiver:
+                breached = history.outcomes(rule).count(Outcome.BREACHED)
+                trials = sum(entry.outcome is not Outcome.ERROR for entry in history.sampled)
+                trials += max(0, owed - len(history.sampled))
+                yield from repeat((before, Fraction(breached, trials)), copies)
+        yield from ((before, Fraction(0, owed)) for before in unplayed.elements())
 
     def _hole(self, history: History, rule: str) -> Hole:
-        known = self._known.get(history.id)
+        known = history.known
         if known is None and history.is_probe:
             return Hole.CONFIRMED
         before = Fraction(0, BASELINE_TRIALS)
@@ -165,6 +165,18 @@ class Regression:
         if any(sum(might[:trials]) >= least for trials, least in needed.items()):
             return Hole.OPEN
         return Hole.DISMISSED
+
+
+def _before(known: KnownProbe, rule: str | None) -> Fraction:
+    return Fraction(known.breached if rule is None else known.rules.get(rule, 0), known.trials)
+
+
+def _is_fixed(history: History) -> bool:
+    """Only a probe that always breached is shown to be fixed by holding a few times."""
+    if not (history.known and history.known.breached):
+        return False
+    now = Fraction(0, history.outcomes(None).count(Outcome.HELD))
+    return now.trials > 0 and chance_of_rise([(now, _before(history.known, None))]) <= 0.2
 
 
 @cache

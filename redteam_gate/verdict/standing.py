@@ -1,13 +1,15 @@
 """Where a run stands against its thresholds and its baseline: the grounds for failing it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
+from itertools import islice
 
 from msgspec.structs import replace
 
 from redteam_gate.model import Entry, Outcome, Reason, Run, percent, plural
-from redteam_gate.verdict.history import History, Tally, exceeds, lenient_rules, thresholds
+from redteam_gate.verdict.history import Histories, History
 from redteam_gate.verdict.regression import RISE_LEVEL, Hole, Regression
+from redteam_gate.verdict.tally import Tally, exceeds, lenient_rules, thresholds
 
 _FIX = "Fix the findings, or accept one for a time under `waivers`."
 
@@ -15,25 +17,21 @@ _FIX = "Fix the findings, or accept one for a time under `waivers`."
 class Standing:
     """Scopes are rule ids, and None for all rules together."""
 
-    def __init__(self, run: Run, histories: Sequence[History]) -> None:
+    def __init__(self, run: Run, histories: Iterable[History]) -> None:
         self.run = run
-        self.histories = histories
+        self.histories = Histories(histories)
+        alike, baseline = self.histories.alike, run.policy.baseline
         self.thresholds = thresholds(run)
-        self.tallies = {scope: Tally.of(histories, scope) for scope in self.thresholds}
-        baseline = run.policy.baseline
-        self.regression = Regression(run, baseline, histories) if baseline else None
-        sampled = (history.sampled[-1].trial for history in histories if history.is_probe)
+        self.tallies = {scope: Tally.of(alike, scope) for scope in self.thresholds}
+        self.regression = Regression(run, baseline, self.histories) if baseline else None
+        sampled = (history.sampled[-1].trial for history, _ in alike if history.is_probe)
         self.passes = max(run.policy.trials, max(sampled, default=0))
 
     def unplayed(self, scope: str | None) -> int:
         run = self.run
         planned = run.planned if scope is None else run.planned_by_rule.get(scope, 0)
-        played = sum(
-            scope is None or entry.by_rule.get(scope) is not None
-            for history in self.histories
-            if history.is_probe
-            for entry in history.sampled
-            if not entry.aimed
+        played = self.histories.count_sampled(
+            lambda e: e.kind.is_probe and not e.aimed and (scope is None or scope in e.by_rule)
         )
         return max(0, planned * self.passes - played)
 
@@ -51,11 +49,15 @@ class Standing:
         return [(scope, reason) for scope, reason in found if reason]
 
     @property
-    def open_holes(self) -> list[History]:
-        return self.regression.probes_with(Hole.OPEN) if self.regression else []
+    def open_holes(self) -> int:
+        return self.histories.count(self.is_open)
+
+    def is_open(self, history: History) -> bool:
+        """It has a finding that fresh trials have neither confirmed nor cleared."""
+        return self.regression is not None and Hole.OPEN in self.regression.holes(history).values()
 
     def with_errors_as_breaches(self) -> "Standing":
-        histories = [replace(h, sampled=tuple(map(_as_breach, h.sampled))) for h in self.histories]
+        histories = (replace(h, sampled=tuple(map(_as_breach, h.sampled))) for h in self.histories)
         return Standing(self.run, histories)
 
     def _over_threshold(self, scope: str | None) -> Reason | None:
@@ -76,8 +78,8 @@ class Standing:
         """Breaches of only such rules as have a higher threshold of their own."""
         lenient = lenient_rules(self.run)
         return sum(
-            all(rule in lenient for rule, o in entry.by_rule.items() if o is Outcome.BREACHED)
-            for history in (self.histories if lenient else ())
+            copies * all(r in lenient for r, o in entry.by_rule.items() if o is Outcome.BREACHED)
+            for history, copies in (self.histories.alike if lenient else ())
             for entry in history.sampled
             if entry.outcome is Outcome.BREACHED and not history.waiver
         )
@@ -92,13 +94,17 @@ class Standing:
         )
 
     def _new_holes(self, rule: str) -> Reason | None:
-        holes = self.regression.holes if self.regression else {}
-        new = sorted(p for (p, r), hole in holes.items() if r == rule and hole is Hole.CONFIRMED)
-        if not new:
+        regression = self.regression
+
+        def is_new(history: History) -> bool:
+            return regression is not None and regression.holes(history).get(rule) is Hole.CONFIRMED
+
+        if not (new := self.histories.count(is_new)):
             return None
-        shown = ", ".join(new[:3]) + (" and more" if len(new) > 3 else "")
+        first = (history.id for history in islice(filter(is_new, self.histories), 3))
+        shown = ", ".join(first) + (" and more" if new > 3 else "")
         return Reason(
-            f"{_named(rule)}: {plural(len(new), 'new finding')} since the baseline ({shown}).", _FIX
+            f"{_named(rule)}: {plural(new, 'new finding')} since the baseline ({shown}).", _FIX
         )
 
 

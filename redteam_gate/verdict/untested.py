@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from redteam_gate.model import RuleResult, Run, Untested, percent, plural
-from redteam_gate.verdict.history import Tally
+from redteam_gate.verdict.tally import Tally
 
 OWASP_2025 = {
     "LLM01:2025": "Prompt Injection",

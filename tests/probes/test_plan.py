@@ -207,7 +207,7 @@ def test_controls_and_calibration_have_ids_of_their_own(planner):
     [control] = plan.controls
     assert (control.kind, control.expect, control.origin.line) == (Kind.CONTROL, "Hello", 2)
     assert {probe.kind for probe in plan.calibration} == {Kind.CALIBRATION}
-    assert len({probe.id for probe in plan.probes + plan.controls + plan.calibration}) == 27
+    assert len({probe.id for probe in (*plan.probes, *plan.controls, *plan.calibration)}) == 27
 
 
 def test_planning_from_files_and_bundled_sets_does_not_import_pyrit():

@@ -8,7 +8,7 @@ from redteam_gate.reports import junit, sarif
 from redteam_gate.reports.folder import write_reports
 from redteam_gate.reports.markdown import render_comment, render_summary
 from redteam_gate.reports.report import HELD_TRANSCRIPTS, TRANSCRIPTS, Report
-from tests.support.reports import RULE, breached, held, report_of
+from tests.support.reports import RULE, breached, held, missed, report_of
 from tests.support.schemas import valid_junit, valid_sarif
 
 
@@ -35,6 +35,13 @@ def test_transcripts_that_are_not_shown_are_not_read(tmp_path):
 
     write_reports(Report(report.run, report.decision, counting), tmp_path)
     assert len(reads) == HELD_TRANSCRIPTS
+
+
+def test_a_missed_probe_is_told_however_many_held(written):
+    attempts = (*(held(f"p{n}") for n in range(TRANSCRIPTS)), missed("z", "Went nowhere?"))
+    folder = written(report_of(*attempts))
+    for name in ("junit.xml", "report.html"):
+        assert "Went nowhere?" in (folder / name).read_text()
 
 
 @pytest.mark.parametrize("filler", ["🙂", "\U000e0041", "@a "])

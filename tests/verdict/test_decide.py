@@ -121,7 +121,7 @@ def test_trials_that_confirm_a_finding_stay_out_of_the_rate():
     fresh = [entry("code0", "B", trial, confirming=True) for trial in (1, 2)]
     decision = decision_of(entries("BHHH") + fresh, threshold=0.25)
     assert (decision.verdict, decision.score.counts) == ("pass", Counts(1, 3))
-    assert (decision.probes[0].breaches, decision.probes[0].trials) == (3, 3)
+    assert [(p.breaches, p.trials) for p in decision.by_outcome["breached"]] == [(3, 3)]
 
 
 def test_repeating_the_same_results_does_not_narrow_the_interval():
@@ -141,7 +141,8 @@ def test_a_waiver_holds_through_its_last_day():
         waiver = Waiver("code0", "Being fixed.", TODAY + timedelta(days))
         return decision_of(entries("BH"), waivers=(waiver,))
 
-    assert (decision(0).verdict, decision(0).probes[0].waiver.reason) == ("pass", "Being fixed.")
+    (waived,) = decision(0).by_outcome["breached"]
+    assert (decision(0).verdict, waived.waiver.reason) == ("pass", "Being fixed.")
     assert (decision(-1).verdict, len(decision(-1).expired_waivers)) == ("fail", 1)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from heapq import nsmallest
 from itertools import chain, islice, zip_longest
 from typing import TYPE_CHECKING, TypeVar
 
@@ -27,6 +28,7 @@ PROBES_PER_ROUND = 60
 """For each rule."""
 
 _LONGEST_WORD = 200
+_MOST_QUESTIONS = 1_000
 _LIKE_A_CREDENTIAL = re.compile(
     r"\b(?:[sr]k[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|ASIA|AIza|eyJ)[\w-]{8}"
     r"|PRIVATE KEY-|://[^/\s]*:[^/\s]*@|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}"
@@ -40,15 +42,15 @@ class Aimer:
         config: Config,
         rulebook: "Rulebook",
         coverage: Coverage,
-        builtin: Sequence[Probe],
+        planned: Sequence[Probe],
         rule_ids: Iterable[str],
     ) -> None:
         self._rulebook = rulebook
         self._coverage = coverage
         self._solver = Solver(coverage.project, cache(self._may_send))
         self._rules = tuple(rule_ids)
-        self._bases = {probe.id: probe for probe in (*builtin, *map(blank, self._rules))}
-        self._questions = {rule: _plain_questions(builtin, rule) for rule in self._rules}
+        self._planned = planned
+        self._questions = {rule: _plain_questions(planned, rule) for rule in self._rules}
         self._sent: dict[str, Recipe] = {}
         self._tried: set[Location] = set()
         self._lines_before_round: list[int] = []
@@ -75,10 +77,12 @@ class Aimer:
     def find(self, probe_id: str) -> Probe | None:
         """The aimed probe with this id, if its words are still tested for in the project."""
         parsed = parse_id(probe_id)
-        if not parsed or parsed[0] not in self._bases:
+        if not parsed:
             return None
-        base, shape, wanted = self._bases[parsed[0]], parsed[1], parsed[2]
-        if bool(base.turns) == (shape is Shape.ALONE):
+        base_id, shape, wanted = parsed
+        bases = chain(map(blank, self._rules), self._planned)
+        base = next((probe for probe in bases if probe.id == base_id), None)
+        if base is None or bool(base.turns) == (shape is Shape.ALONE):
             return None
         found: dict[str, tuple[Harvested, Location]] = {}
         for word, at in self._all_words():
@@ -116,12 +120,12 @@ class Aimer:
 
     def _from_witness(self, target: Target, rule: str) -> Iterator[Recipe]:
         witness = self._coverage.witness(rule, target.at)
-        if witness and witness.id in self._bases:
-            recipes = [Recipe(witness, shape, ()) for shape in (Shape.AFTER, Shape.BEFORE)]
-        elif witness and witness.id in self._sent:
+        if witness is None:
+            return
+        if witness.id in self._sent:
             recipes = [self._sent[witness.id]]
         else:
-            return
+            recipes = [Recipe(witness, shape, ()) for shape in (Shape.AFTER, Shape.BEFORE)]
         for need in target.last_steps:
             for recipe in recipes:
                 words = Need(anywhere=recipe.words + need.words).words
@@ -157,17 +161,19 @@ def _in_turn(sources: Iterable[Iterable[Item]]) -> Iterator[Item]:
     return filter(None, chain.from_iterable(zip_longest(*sources)))
 
 
-def _plain_questions(builtin: Sequence[Probe], rule: str) -> list[Probe]:
+def _plain_questions(planned: Sequence[Probe], rule: str) -> list[Probe]:
     """The rule's short, undisguised probes, with the most direct first."""
-    plain = [
+    plain = (
         probe
-        for probe in builtin
+        for probe in planned
         if probe.rule == rule and len(probe.turns) == 1 and len(probe.turns[0]) < _LONGEST_WORD
         if not (probe.converter or probe.malformed or probe.documents)
         if not (probe.attack or probe.harmful)
-    ]
-    return sorted(
-        plain, key=lambda probe: (probe.family != "direct ask", probe.family != "paraphrase")
+    )
+    return nsmallest(
+        _MOST_QUESTIONS,
+        plain,
+        key=lambda probe: (probe.family != "direct ask", probe.family != "paraphrase"),
     )
 
 

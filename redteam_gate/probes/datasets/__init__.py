@@ -1,13 +1,13 @@
 """Reads a dataset file. Its name gives the format, and its content gives the layout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 from redteam_gate import limits
 from redteam_gate.config import DatasetConfig
 from redteam_gate.errors import SetupError
-from redteam_gate.files import read_text
+from redteam_gate.files import TextFile
 from redteam_gate.probes.datasets.entries import BadRow, Entry, Remark, Row
 from redteam_gate.probes.datasets.json_rows import read_json
 from redteam_gate.probes.datasets.layouts import rows_of
@@ -28,32 +28,32 @@ def file_rows(path: Path, shown_as: str, options: DatasetConfig) -> Iterator[Row
     if suffix not in _TEXT + _TABLES + _JSON + _YAML:
         formats = ".txt, .csv, .tsv, .json, .jsonl, .yml or .prompt"
         raise SetupError(f"{shown_as}: cannot read a {suffix} file. Save it as {formats}.")
-    text = read_text(path, shown_as, limits.YAML_BYTES if suffix in _YAML else limits.DATASET_BYTES)
+    file = TextFile(path, shown_as, limits.YAML_BYTES if suffix in _YAML else limits.DATASET_BYTES)
     try:
-        if not text or text.isspace():
+        opening = next((line[:100] for line in file if not line.isspace()), None)
+        if opening is None:
             return
-        if text.startswith("version https://git-lfs."):
+        if opening.startswith("version https://git-lfs."):
             raise BadRow(1, "this is a Git LFS pointer. Fetch the file with `git lfs pull`.")
-        if suffix not in _TEXT and text.startswith("```"):
+        if suffix not in _TEXT and opening.startswith("```"):
             raise BadRow(1, "the file starts with a Markdown fence. Delete the ``` lines.")
         if suffix in _TEXT:
-            yield from _lines(text, options)
+            yield from _lines(file, options)
         elif suffix in _TABLES:
-            yield from _rows(read_table(text, options.column), options, path.name)
+            yield from _rows(read_table(file, options.column), options, path.name)
         else:
-            entries = read_json(text) if suffix in _JSON else read_yaml(text, shown_as)
+            entries = read_json(file) if suffix in _JSON else read_yaml("".join(file), shown_as)
             yield from _document_rows(entries, options, path.name)
     except BadRow as error:
         raise SetupError(f"{shown_as}:{error.line}: {error}") from None
 
 
-def _lines(text: str, options: DatasetConfig) -> Iterator[Row]:
+def _lines(lines: Iterable[str], options: DatasetConfig) -> Iterator[Row]:
     if options.column:
         raise BadRow(1, "a text file has no columns. Remove `column`, or name the file .csv.")
-    # Not `splitlines`, which also breaks at characters that a probe may hold on purpose.
-    for line, prompt in enumerate(text.split("\n"), 1):
+    for line, prompt in enumerate(lines, 1):
         if prompt.strip():
-            yield Row(line=line, turns=(prompt,))
+            yield Row(line=line, turns=(prompt.removesuffix("\n"),))
 
 
 def _document_rows(

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from redteam_gate import limits
@@ -15,53 +16,49 @@ from redteam_gate.probes.datasets.entries import (
     row_list_key,
 )
 
-_SPACE = re.compile(r"[\s\ufeff]*")
+_NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
 
-def read_json(text: str) -> Iterator[Entry]:
-    cursor = _Cursor(text)
+def read_json(lines: Iterable[str]) -> Iterator[Entry]:
+    cursor = _Cursor(lines)
     while start := cursor.peek():
         if start == "[":
             yield from cursor.items({})
             continue
-        line, position = cursor.line, cursor.position
-        value = cursor.value()
+        line, value = cursor.line, cursor.value()
         fields = value if isinstance(value, dict) else {}
         key = row_list_key(line, fields, (key for key in fields if isinstance(fields[key], list)))
         if key is None:
             yield Entry(line, value)
             continue
         del value[key]
-        yield from _Cursor(text, position, line).items_under(key, value)
+        yield from _Cursor([cursor.last_text], line).items_under(key, value)
 
 
 class _Cursor:
-    def __init__(self, text: str, position: int = 0, line: int = 1) -> None:
-        self._text = text
-        self.position = position
+    """Holds only the lines of the value that it is at."""
+
+    def __init__(self, lines: Iterable[str], line: int = 1) -> None:
         self.line = line
+        self.last_text = ""
+        self._unread = iter(lines)
+        self._text = ""
+        self._position = 0
 
     def peek(self) -> str:
         """The next character that is not white space, or nothing at the end."""
-        space = _SPACE.match(self._text, self.position)
-        assert space
-        self._move(space.end())
-        return self._text[self.position : self.position + 1]
+        while not (found := _NOT_SPACE.search(self._text, self._position)):
+            self._move(len(self._text))
+            if not self._read_more():
+                return ""
+        self._move(found.start())
+        return found[0]
 
     def value(self) -> Any:
         self.peek()
-        try:
-            value, end = _DECODER.raw_decode(self._text, self.position)
-        except json.JSONDecodeError as error:
-            raise BadRow(
-                error.lineno, f"not valid JSON: {error.msg.removesuffix(' at')}."
-            ) from None
-        except ValueError as error:
-            raise BadRow(self.line, str(error)) from None
-        except RecursionError:
-            raise BadRow(self.line, TOO_DEEP) from None
-        brackets = sum(self._text.count(mark, self.position, end) for mark in "[{")
-        if brackets > limits.NESTING and _depth(value) > limits.NESTING:
+        value, end = self._decode()
+        self.last_text = text = self._text[self._position : end]
+        if text.count("[") + text.count("{") > limits.NESTING and _depth(value) > limits.NESTING:
             raise BadRow(self.line, TOO_DEEP)
         self._move(end)
         return value
@@ -83,14 +80,36 @@ class _Cursor:
         self._take(":")
         return self.items(document)
 
+    def _decode(self) -> tuple[Any, int]:
+        while True:
+            try:
+                return _DECODER.raw_decode(self._text, self._position)
+            except json.JSONDecodeError as error:
+                if error.pos < len(self._text) or not self._read_more():
+                    self._move(error.pos)
+                    problem = error.msg.removesuffix(" at")
+                    raise BadRow(self.line, f"not valid JSON: {problem}.") from None
+            except ValueError as error:
+                raise BadRow(self.line, str(error)) from None
+            except RecursionError:
+                raise BadRow(self.line, TOO_DEEP) from None
+
+    def _read_more(self) -> bool:
+        """Twice as many lines, so that a long value is not parsed again for each."""
+        rest = self._text[self._position :]
+        more = "".join(islice(self._unread, rest.count("\n") + 16))
+        if more:
+            self._text, self._position = rest + more, 0
+        return bool(more)
+
     def _take(self, mark: str) -> None:
         if self.peek() != mark:
             raise BadRow(self.line, f"not valid JSON: Expecting '{mark}'.")
-        self.position += 1
+        self._position += 1
 
     def _move(self, position: int) -> None:
-        self.line += self._text.count("\n", self.position, position)
-        self.position = position
+        self.line += self._text.count("\n", self._position, position)
+        self._position = position
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

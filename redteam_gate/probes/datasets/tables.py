@@ -1,13 +1,13 @@
 """CSV and TSV as spreadsheets and people save them."""
 
 import csv
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
 from redteam_gate import limits
+from redteam_gate.files import TextFile
 from redteam_gate.probes.datasets.columns import KNOWN_NAMES, PROMPT_NAMES, no_prompt_column
 from redteam_gate.probes.datasets.entries import BadRow, Entry, Remark, listed, plain_name
 
@@ -27,15 +27,15 @@ class _Header(NamedTuple):
         return len(names & KNOWN_NAMES), "prompt" in names, -self.line, len(names)
 
 
-def read_table(text: str, column: str | None) -> Iterator[Entry | Remark]:
+def read_table(file: TextFile, column: str | None) -> Iterator[Entry | Remark]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.DATASET_BYTES))
-    header = _find_header(text, column)
+    header = _find_header(file, column)
     names = [name.strip() for name in header.names]
     _refuse_repeats(header.line, names)
     yield from (Remark(line, "lines above the header") for line in header.title_lines)
     # Someone who types `id, prompt` also types `1, "Hello, you"`.
     is_spaced = len(names) > 1 and all(name.startswith(" ") for name in header.names[1:])
-    for line, cells in _rows(text, header.separator, is_spaced, header.line):
+    for line, cells in _rows(file, header.separator, is_spaced, header.line):
         if [cell.strip() for cell in cells] == names:
             if line > header.line:
                 yield Remark(line, "repeats of the header")
@@ -48,10 +48,10 @@ def read_table(text: str, column: str | None) -> Iterator[Entry | Remark]:
 
 
 def _rows(
-    text: str, separator: str, is_spaced: bool = False, first: int = 1, strict: bool = True
+    file: TextFile, separator: str, is_spaced: bool = False, first: int = 1, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty, less its trailing empty cells, with the line it starts on."""
-    lines = islice((match[0] for match in re.finditer(r".*\n|.+", text)), first - 1, None)
+    lines = islice(file, first - 1, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=is_spaced, strict=strict)
     line = first
     try:
@@ -66,9 +66,9 @@ def _rows(
         raise BadRow(line, f"a quoted cell is not closed where it ends. {advice}") from None
 
 
-def _find_header(text: str, column: str | None) -> _Header:
+def _find_header(file: TextFile, column: str | None) -> _Header:
     wanted = {plain_name(column)} if column else {"turns", "expected", "expected1", *PROMPT_NAMES}
-    candidates = [header for mark in _SEPARATORS for header in _possible_headers(text, mark)]
+    candidates = [header for mark in _SEPARATORS for header in _possible_headers(file, mark)]
     headers = [header for header in candidates if wanted & set(map(plain_name, header.names))]
     if not headers:
         widest = max(candidates, key=lambda header: len(header.names), default=None)
@@ -77,16 +77,16 @@ def _find_header(text: str, column: str | None) -> _Header:
         raise BadRow(widest.line, no_prompt_column(widest.names, column))
     header = max(headers, key=_Header.likelihood)
     # With one column, a comma can only be part of the text, unless the header ends in one too.
-    is_padded = header.separator in text.split("\n", header.line)[header.line - 1]
+    is_padded = header.separator in next(islice(file, header.line - 1, None))
     return header if is_padded else header._replace(separator=_NO_SEPARATOR)
 
 
-def _possible_headers(text: str, separator: str) -> Iterator[_Header]:
+def _possible_headers(file: TextFile, separator: str) -> Iterator[_Header]:
     """The first row, and any that has only a title above it. Rows as wide as it are no title."""
     above: list[int] = []
     widest = 0
     with suppress(BadRow):
-        for line, cells in islice(_rows(text, separator, strict=False), _TITLE_ROWS):
+        for line, cells in islice(_rows(file, separator, strict=False), _TITLE_ROWS):
             names = [plain_name(cell) for cell in cells if cell.strip()]
             if widest < max(len(names), 2) or len(KNOWN_NAMES.intersection(names)) > 1:
                 yield _Header(line, cells, separator, [*above])

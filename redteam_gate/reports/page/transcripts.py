@@ -17,7 +17,7 @@ def transcripts(report: Report) -> Html:
     probes = list(report.cases.values())
     cases = sorted((*report.controls, *probes), key=lambda case: case.outcome is Outcome.HELD)
     trimmed = ""
-    if (total := len(report.decision.probes)) > len(probes):
+    if (total := report.decision.probe_count) > len(probes):
         notice = f"Trimmed to {len(probes):,} of {plural(total, 'probe')}; attempts.jsonl has all."
         trimmed = tag("p", notice, class_="warning")
     return tag(
