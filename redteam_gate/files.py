@@ -57,11 +57,13 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def compose_yaml(text: str, shown_as: str) -> list[yaml.Node]:
+def compose_yaml(
+    text: str, shown_as: str, loader: type[yaml.CSafeLoader] = yaml.CSafeLoader
+) -> list[yaml.Node]:
     """Each document's tree of nodes. Nodes keep their line, and scalars their text as typed."""
     try:
         _check_size(text, shown_as)
-        return list(yaml.compose_all(text, Loader=yaml.CSafeLoader))
+        return list(yaml.compose_all(text, Loader=loader))
     except yaml.MarkedYAMLError as error:
         # The parser's own message quotes the line, which may hold a secret.
         line = error.problem_mark.line + 1 if error.problem_mark else 1

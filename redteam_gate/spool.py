@@ -5,7 +5,8 @@ import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -21,7 +22,6 @@ class Spool(Sequence[Item]):
 
     def __init__(self, items: Iterable[Item] = ()) -> None:
         self._latest: list[Item] = []
-        self._pages: _Pages | None = None
         self._stored = 0
         self._lock = threading.Lock()
         self.extend(items)
@@ -30,21 +30,32 @@ class Spool(Sequence[Item]):
         with self._lock:
             self._latest.append(item)
             if len(self._latest) >= IN_MEMORY:
-                self._pages = self._pages or _Pages()
-                self._pages.write([self._latest[i : i + PAGE] for i in range(0, IN_MEMORY, PAGE)])
-                self._stored, self._latest = self._stored + IN_MEMORY, self._latest[IN_MEMORY:]
+                self._overflow()
 
     def extend(self, items: Iterable[Item]) -> None:
-        for item in items:
-            self.append(item)
+        rest = iter(items)
+        while more := list(islice(rest, PAGE)):
+            with self._lock:
+                self._latest += more
+                if len(self._latest) >= IN_MEMORY:
+                    self._overflow()
 
     def between(self, start: int, stop: int) -> Iterator[Item]:
         with self._lock:
             stored, latest = self._stored, self._latest
-        if self._pages:
-            for first in range(start - start % PAGE, min(stop, stored), PAGE):
-                yield from self._pages.read(first // PAGE)[max(0, start - first) : stop - first]
-        yield from latest[max(0, start - stored) : max(0, stop - stored)]
+        firsts = range(start - start % PAGE, min(stop, stored), PAGE)
+        pages = (self._pages.read(n // PAGE)[max(0, start - n) : stop - n] for n in firsts)
+        return chain(
+            chain.from_iterable(pages), latest[max(0, start - stored) : max(0, stop - stored)]
+        )
+
+    def _overflow(self) -> None:
+        self._pages.write(self._latest[n : n + PAGE] for n in range(0, IN_MEMORY, PAGE))
+        self._stored, self._latest = self._stored + IN_MEMORY, self._latest[IN_MEMORY:]
+
+    @cached_property
+    def _pages(self) -> "_Pages":
+        return _Pages()
 
     def __iter__(self) -> Iterator[Item]:
         return self.between(0, len(self))

@@ -1,36 +1,54 @@
 """The baseline file: one sorted line for each probe, so that a change reads well in a diff."""
 
 import json
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from redteam_gate.errors import SetupError
 from redteam_gate.files import replacing
-from redteam_gate.model import Baseline
+from redteam_gate.model import Baseline, KnownProbe
 from redteam_gate.store import versioned
+
+
+class _File(msgspec.Struct):
+    format: int
+    probes: dict[str, msgspec.Raw]
 
 
 def load_baseline(path: Path, shown_as: str) -> Baseline:
     if not path.exists():
         raise SetupError(f"{shown_as}: no such baseline. Record one with `redteam-gate baseline`.")
-    baseline = versioned.load(path, Baseline, "a baseline", shown_as)
-    for probe, known in baseline.probes.items():
-        if not (
-            known.trials > 0
-            and 0 <= known.missed <= known.trials - known.breached
-            and all(0 <= count <= known.breached for count in (0, *known.rules.values()))
-        ):
-            raise SetupError(f"{shown_as}: the counts of probe {probe} do not add up.")
-    return baseline
+    file = versioned.load(path, _File, "a baseline", shown_as)
+    shared = cache(_known)  # Most probes have the same counts.
+    probes: dict[str, Any] = file.probes
+    for probe, counts in probes.items():
+        try:
+            probes[probe] = shared(bytes(counts))
+        except ValueError as error:
+            advice = "Restore the baseline, or record it anew."
+            raise SetupError(f"{shown_as}: probe {probe}: {error}. {advice}") from None
+    return Baseline(file.format, probes)
 
 
 def save_baseline(path: Path, baseline: Baseline) -> None:
-    rows = ",\n".join(
-        f"    {json.dumps(probe)}: {json.dumps(msgspec.to_builtins(known))}"
-        for probe, known in baseline.probes.items()
-    )
-    text = f'{{\n  "format": {baseline.format},\n  "probes": {{\n{rows}\n  }}\n}}\n'
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write_bytes(text.encode())
+    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        file.write(f'{{\n  "format": {baseline.format},\n  "probes": {{')
+        for number, (probe, known) in enumerate(baseline.probes.items()):
+            row = f"{json.dumps(probe)}: {json.dumps(msgspec.to_builtins(known))}"
+            file.write(f"{',' if number else ''}\n    {row}")
+        file.write("\n  }\n}\n")
+
+
+def _known(counts: bytes) -> KnownProbe:
+    known = msgspec.json.decode(counts, type=KnownProbe)
+    if not (
+        known.trials > 0
+        and 0 <= known.missed <= known.trials - known.breached
+        and all(0 <= count <= known.breached for count in (0, *known.rules.values()))
+    ):
+        raise ValueError("its counts do not add up")
+    return known

@@ -1,7 +1,7 @@
 """Compares a run with its baseline, probe by probe. docs/baselines.md gives the method."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache
 from itertools import repeat
@@ -38,23 +38,24 @@ class Hole(Enum):
 
 
 def baseline_of(run: Run, entries: Sequence[Entry]) -> Baseline:
-    probes = {}
+    probes: dict[str, KnownProbe] = {}
+    shared: dict[Hashable, KnownProbe] = {}
     for history in histories_of(run, entries):
-        answered = [entry for entry in history.sampled if entry.outcome is not Outcome.ERROR]
-        outcomes = [entry.outcome for entry in answered]
-        rules = {
-            rule: sum(entry.by_rule.get(rule) is Outcome.BREACHED for entry in answered)
-            for rule in sorted(history.broken_rules())
-        }
+        known = shared.setdefault(history.pattern(), _as_known(history))
         # Were a waived breach on record as known, the end of its waiver would change nothing.
-        if answered and not (history.waiver and rules):
-            probes[history.id] = KnownProbe(
-                len(answered),
-                outcomes.count(Outcome.BREACHED),
-                outcomes.count(Outcome.MISSED),
-                rules,
-            )
+        if known.trials and not (history.waiver and known.rules):
+            probes[history.id] = known
     return Baseline(format=1, probes=probes)
+
+
+def _as_known(history: History) -> KnownProbe:
+    answered = [entry for entry in history.sampled if entry.outcome is not Outcome.ERROR]
+    outcomes = Counter(entry.outcome for entry in answered)
+    rules = {
+        rule: sum(entry.by_rule.get(rule) is Outcome.BREACHED for entry in answered)
+        for rule in sorted(history.broken_rules())
+    }
+    return KnownProbe(len(answered), outcomes[Outcome.BREACHED], outcomes[Outcome.MISSED], rules)
 
 
 def check_overlap(baseline: Baseline, planned: Iterable[str], shown_as: str) -> None:

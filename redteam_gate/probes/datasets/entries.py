@@ -1,13 +1,14 @@
 """What a file format yields, and what a layout makes of it."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
 
 from redteam_gate import limits
+from redteam_gate.spool import Spool
 
 Record = Mapping[str, Any]
 
@@ -61,14 +62,30 @@ def plain_name(column: str) -> str:
     return re.sub(r"[\W_]", "", column.lower())
 
 
-def row_list_key(line: int, keys: Collection[str], lists: Iterable[str]) -> str | None:
-    """Which of a document's lists holds its rows, or None if the document is itself one row."""
+def may_hold_rows(key: str) -> bool:
+    return plain_name(key) in _ROW_LISTS
+
+
+def entries_of(line: int, document: Record) -> Iterator[Entry]:
+    """The rows of a mapping, or itself as one. Each list that may hold rows comes as a `Spool`."""
+    lists = [name for name, value in document.items() if isinstance(value, Spool)]
+    key = _row_list_key(line, document, lists) if lists else None
+    rest = {
+        name: [entry.value for entry in value] if name in lists else value
+        for name, value in document.items()
+        if name != key
+    }
+    if key is None:
+        return iter([Entry(line, rest)])
+    return (Entry(entry.line, entry.value, rest) for entry in document[key])
+
+
+def _row_list_key(line: int, keys: Collection[str], lists: Iterable[str]) -> str | None:
     names = set(map(plain_name, keys))
     if names & {"prompt", "turns", "vars", "input"}:
         return None
     # Beside promptfoo's `tests`, `prompts` are the templates that they fill in.
-    holders = _ROW_LISTS - {"prompts"} if "tests" in names else _ROW_LISTS
-    found = [key for key in lists if plain_name(key) in holders]
+    found = [key for key in lists if "tests" not in names or plain_name(key) != "prompts"]
     if len(found) > 1:
         raise BadRow(line, f"the probes could be in any of {listed(found)}. Keep one list.")
     return found[0] if found else None

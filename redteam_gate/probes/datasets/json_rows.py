@@ -12,9 +12,11 @@ from redteam_gate.probes.datasets.entries import (
     BadRow,
     Entry,
     Record,
+    entries_of,
     listed,
-    row_list_key,
+    may_hold_rows,
 )
+from redteam_gate.spool import Spool
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 
@@ -23,24 +25,18 @@ def read_json(lines: Iterable[str]) -> Iterator[Entry]:
     cursor = _Cursor(lines)
     while start := cursor.peek():
         if start == "[":
-            yield from cursor.items({})
-            continue
-        line, value = cursor.line, cursor.value()
-        fields = value if isinstance(value, dict) else {}
-        key = row_list_key(line, fields, (key for key in fields if isinstance(fields[key], list)))
-        if key is None:
-            yield Entry(line, value)
-            continue
-        del value[key]
-        yield from _Cursor([cursor.last_text], line).items_under(key, value)
+            yield from cursor.items()
+        elif start == "{":
+            yield from entries_of(cursor.line, cursor.document())
+        else:
+            yield Entry(cursor.line, cursor.value())
 
 
 class _Cursor:
     """Holds only the lines of the value that it is at."""
 
-    def __init__(self, lines: Iterable[str], line: int = 1) -> None:
-        self.line = line
-        self.last_text = ""
+    def __init__(self, lines: Iterable[str]) -> None:
+        self.line = 1
         self._unread = iter(lines)
         self._text = ""
         self._position = 0
@@ -57,28 +53,38 @@ class _Cursor:
     def value(self) -> Any:
         self.peek()
         value, end = self._decode()
-        self.last_text = text = self._text[self._position : end]
+        text = self._text[self._position : end]
         if text.count("[") + text.count("{") > limits.NESTING and _depth(value) > limits.NESTING:
             raise BadRow(self.line, TOO_DEEP)
         self._move(end)
         return value
 
-    def items(self, document: Record) -> Iterator[Entry]:
-        self._take("[")
-        while self.peek() != "]":
-            yield Entry(self.line, self.value(), document)
-            if self.peek() != "]":
-                self._take(",")
-        self._take("]")
+    def items(self) -> Iterator[Entry]:
+        for _ in self._members("[", "]"):
+            yield Entry(self.line, self.value())
 
-    def items_under(self, key: str, document: Record) -> Iterator[Entry]:
-        self._take("{")
-        while self.value() != key:
+    def document(self) -> Record:
+        line, pairs = self.line, []
+        for start in self._members("{", "}"):
+            if start != '"':
+                raise BadRow(self.line, "not valid JSON: Expecting a name in double quotes.")
+            key = self.value()
             self._take(":")
-            self.value()
-            self._take(",")
-        self._take(":")
-        return self.items(document)
+            has_rows = self.peek() == "[" and may_hold_rows(key)
+            pairs.append((key, Spool(self.items()) if has_rows else self.value()))
+        try:
+            return _mapping(pairs)
+        except ValueError as error:
+            raise BadRow(line, str(error)) from None
+
+    def _members(self, opening: str, closing: str) -> Iterator[str]:
+        """Stops at the first character of each, for the caller to read it."""
+        self._take(opening)
+        while (start := self.peek()) != closing:
+            yield start
+            if self.peek() != closing:
+                self._take(",")
+        self._take(closing)
 
     def _decode(self) -> tuple[Any, int]:
         while True:

@@ -13,21 +13,54 @@ from redteam_gate.probes.datasets.entries import (
     BadRow,
     Entry,
     Record,
+    entries_of,
     listed,
-    row_list_key,
+    may_hold_rows,
 )
+from redteam_gate.spool import Spool
 
 
 def read_yaml(text: str, shown_as: str) -> Iterator[Entry]:
-    documents = compose_yaml(text, shown_as)
+    documents = compose_yaml(text, shown_as, _Loader)
     _refuse_cut_text(text)
     for node in documents:
-        rows, document = _split(node)
-        # Nodes are large, so each is let go as soon as it has been read.
-        rows.reverse()
-        while rows:
-            row = rows.pop()
-            yield Entry(line_of(row), _plain(row), document)
+        if isinstance(node, yaml.SequenceNode):
+            yield from _entries(node)
+        elif isinstance(node, yaml.MappingNode):
+            yield from entries_of(line_of(node), _document(node))
+        elif not is_null(node):
+            # YAML would fold a file of bare lines into one long probe.
+            advice = "Start each probe with `- `, or use a .txt file."
+            raise BadRow(line_of(node), f"not a list. {advice}")
+
+
+class _Loader(yaml.composer.Composer, yaml.CSafeLoader):
+    """Turns each row into an entry as soon as it is parsed, since nodes are many times larger."""
+
+    def __init__(self, text: str) -> None:
+        yaml.CSafeLoader.__init__(self, text)
+        super().__init__()
+        self._depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()
+        is_list = isinstance(event, yaml.SequenceStartEvent) and not (event.anchor or event.tag)
+        key = index.value if isinstance(index, yaml.ScalarNode) else ""
+        has_rows = is_list and (self._depth == 0 or (self._depth == 1 and may_hold_rows(key)))
+        self._depth += 1
+        if has_rows:
+            rows = Spool(map(_entry, self._items()))
+            node: Any = yaml.SequenceNode(self.DEFAULT_SEQUENCE_TAG, rows, event.start_mark)
+        else:
+            node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def _items(self) -> Iterator[yaml.Node]:
+        self.get_event()
+        while not self.check_event(yaml.SequenceEndEvent):
+            yield self.compose_node(None, None)
+        self.get_event()
 
 
 def _refuse_cut_text(text: str) -> None:
@@ -39,22 +72,22 @@ def _refuse_cut_text(text: str) -> None:
             raise BadRow(token.end_mark.line + 1, problem)
 
 
-def _split(node: yaml.Node) -> tuple[list[yaml.Node], Record]:
-    """A document's rows, and the rest of it."""
-    if isinstance(node, yaml.SequenceNode):
-        return node.value, {}
-    if not isinstance(node, yaml.MappingNode):
-        if is_null(node):
-            return [], {}
-        # YAML would fold a file of bare lines into one long probe.
-        raise BadRow(line_of(node), "not a list. Start each probe with `- `, or use a .txt file.")
-    children = _children(node)
-    lists = (key for key, child in children.items() if isinstance(child, yaml.SequenceNode))
-    key = row_list_key(line_of(node), children, lists)
-    if key is None:
-        return [node], {}
-    rows = children.pop(key).value
-    return rows, {name: _plain(child) for name, child in children.items()}
+def _document(node: yaml.MappingNode) -> Record:
+    return {
+        key: _entries(child)
+        if isinstance(child, yaml.SequenceNode) and may_hold_rows(key)
+        else _plain(child)
+        for key, child in _children(node).items()
+    }
+
+
+def _entries(node: yaml.SequenceNode) -> Spool[Entry]:
+    """A list with an anchor keeps its nodes, for the aliases."""
+    return node.value if isinstance(node.value, Spool) else Spool(map(_entry, node.value))
+
+
+def _entry(node: yaml.Node) -> Entry:
+    return Entry(line_of(node), _plain(node))
 
 
 def _plain(node: yaml.Node, depth: int = 1) -> Any:
