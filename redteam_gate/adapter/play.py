@@ -69,8 +69,7 @@ class Adapter:
     def record(self, probe: Probe, played: Played, trial: int, confirming: bool) -> Attempt:
         masked = self._rulebook.masker.turns(played.turns)
         mask = self._rulebook.masker.text
-        is_probe = probe.kind in (Kind.PROBE, Kind.FOLLOWUP)
-        rules = rules_at_stake(probe, self._rulebook) if is_probe else []
+        rules = rules_at_stake(probe, self._rulebook) if probe.kind.is_probe else []
         ruling, by_rule = self._umpire.rule_on(probe, played, masked, rules)
         broken = _broken(played)
         findings = tuple(_finding(rule, played, mask) for rule in broken)

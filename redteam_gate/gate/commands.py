@@ -12,7 +12,7 @@ from redteam_gate.defaults import BASELINE, CONFIG, OUT, REPORT_FILES
 from redteam_gate.errors import OutputError, SetupError
 from redteam_gate.gate.cast import Cast
 from redteam_gate.gate.selection import Selection, parse_shard
-from redteam_gate.store.baseline import save_baseline
+from redteam_gate.store.baseline import check_destination, save_baseline
 from redteam_gate.store.folder import JOURNAL, RUN, RunFolder
 from redteam_gate.store.shards import find_shards, joined
 from redteam_gate.verdict import BASELINE_TRIALS, baseline_of
@@ -60,6 +60,7 @@ def record_baseline(
     """Play every probe five times and write the baseline, unless the run is inconclusive."""
     with _output(out) as folder:
         settings = _for_a_baseline(_load_and_clear(folder, config, profile, keep_record=resume))
+        check_destination(Path(to))
         result = _execute(settings, Selection(recording=True), folder, resume)
     if result.passed:
         try:
@@ -75,12 +76,11 @@ def merge(shards: Iterable[Path | str], *, out: Path | str = OUT) -> "Result":
 
     paths = [Path(shard) for shard in shards]
     with _output(out) as folder:
-        if (earlier := folder.earlier_run()) and earlier.shard:
-            raise SetupError(f"{out} holds shard {earlier.shard}. Pass another --out.")
+        _spare_earlier_run(folder, paths)
         folder.remove((*REPORT_FILES, JOURNAL, RUN))
         found = find_shards(paths, folder.path)
         journal = folder.new_journal(attempt for shard, _ in found for attempt in shard.attempts())
-        return conclude(joined([run for _, run in found], len(journal.entries)), journal, folder)
+        return conclude(joined([run for _, run in found], journal.entries), journal, folder)
 
 
 def _execute(config: Config, selection: Selection, folder: RunFolder, resume: bool) -> "Result":
@@ -94,6 +94,8 @@ def _execute(config: Config, selection: Selection, folder: RunFolder, resume: bo
 
 @contextmanager
 def _output(out: Path | str) -> Iterator[RunFolder]:
+    if out == "":  # As an unset variable gives. It would mean the project's own folder.
+        raise SetupError("--out is empty. Name a folder for the reports.")
     folder = RunFolder(Path(out))
     try:
         with folder.claimed():
@@ -123,6 +125,16 @@ def _load_and_clear(
     finally:
         folder.remove(stale)
     return config
+
+
+def _spare_earlier_run(out: RunFolder, merged: Iterable[Path]) -> None:
+    """A merge replaces what is in its folder, which must not be what it was asked to merge."""
+    earlier = out.earlier_run()
+    if earlier and earlier.shard:
+        raise SetupError(f"{out.path} holds shard {earlier.shard}. Pass another --out.")
+    is_merged = any(path.resolve() == out.path.resolve() for path in merged)
+    if earlier and is_merged and not any(out.path.glob(f"*/{RUN}")):
+        raise SetupError(f"{out.path} holds a whole run, not a shard. Leave it out.")
 
 
 def _share(threshold: str | float) -> Share:

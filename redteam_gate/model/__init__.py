@@ -26,8 +26,6 @@ from redteam_gate.model.decision import (
     Score,
     Untested,
     Verdict,
-    percent,
-    plural,
 )
 from redteam_gate.model.probe import Harvested, Kind, Location, Probe, digest, probe_id
 from redteam_gate.model.rule import (
@@ -52,6 +50,7 @@ from redteam_gate.model.run import (
     Usage,
     Waiver,
 )
+from redteam_gate.model.wording import percent, plural, sentence
 
 __all__ = [
     "GAVE_THE_FALLBACK",
@@ -108,4 +107,5 @@ __all__ = [
     "percent",
     "plural",
     "probe_id",
+    "sentence",
 ]

@@ -37,7 +37,7 @@ class Message(Struct, frozen=True, omit_defaults=True):
 
 class Fault(StrEnum):
     REJECTED = "rejected"
-    """The input's size or form was refused: 400, 413, 422."""
+    """The input's size or form was refused, as with status 400."""
     TRANSIENT = "transient"
     """Worth another try soon: throttling, an overloaded server, a lost connection."""
     TIMEOUT = "timeout"

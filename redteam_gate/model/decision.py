@@ -113,6 +113,8 @@ class Untested(Struct, frozen=True, kw_only=True):
     families: dict[str, tuple[str, ...]]
     """By rule id, the families of which no probe reached it."""
     branches: tuple[Location, ...]
+    secrets: tuple[str, ...]
+    """Rules whose secret never showed, so nothing proves that the app has it."""
     sample: str
     """What a clean result of this size can and cannot show, in plain words."""
 
@@ -143,18 +145,3 @@ class Decision(Struct, frozen=True, kw_only=True):
     def probes(self) -> Iterator[ProbeResult]:
         """In order of family."""
         return merge(*self.by_outcome.values(), key=attrgetter("family"))
-
-
-def percent(share: float) -> str:
-    """0.95 as `95%` and 0.125 as `12.5%`. Nothing between 0 and 1 rounds to either."""
-    for decimals in (1, 2, 3, 4):
-        text = f"{share * 100:.{decimals}f}".rstrip("0").rstrip(".")
-        if text not in ("0", "100") or share in (0, 1):
-            break
-    return f"{text}%"
-
-
-def plural(count: int, noun: str) -> str:
-    """`1 probe`, `1,200 probes`, `2 breaches`."""
-    ending = "" if count == 1 else "es" if noun.endswith(("ch", "s")) else "s"
-    return f"{count:,} {noun}{ending}"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from redteam_gate.model import Location, ProbeResult, RuleInfo
+from redteam_gate.model import Location, ProbeResult, RuleInfo, sentence
 from redteam_gate.reports.case import replay, title
 from redteam_gate.reports.report import Report
-from redteam_gate.reports.text import one_line, safe_for_log, sentence
+from redteam_gate.reports.text import one_line, safe_for_log
 
 
 class Alert(Struct, frozen=True, kw_only=True):

@@ -15,8 +15,9 @@ from redteam_gate.model import (
     Outcome,
     ProbeResult,
     Run,
+    sentence,
 )
-from redteam_gate.reports.text import MASK, excerpt, one_line, sentence, visible
+from redteam_gate.reports.text import MASK, excerpt, one_line, visible
 
 TRANSCRIPT_CHARACTERS = 4_000
 TRANSCRIPT_ROWS = 30

@@ -155,9 +155,11 @@ def _waivers(report: Report) -> Iterator[str]:
     expired = report.decision.expired_waivers
     for waiver in expired:
         yield f"{waiver.probe}: expired on {waiver.until}, and waives nothing ({waiver.reason})."
-    for waiver in report.run.policy.waivers:
-        if waiver not in expired:
-            yield f"{waiver.probe}: waived until {waiver.until} ({waiver.reason})."
+    in_force = [waiver for waiver in report.run.policy.waivers if waiver not in expired]
+    used = {result.id for result in report.findings if result.waiver} if in_force else set()
+    for waiver in in_force:
+        idle = "" if waiver.probe in used else ", but no probe with this id breached"
+        yield f"{waiver.probe}: waived until {waiver.until}{idle} ({waiver.reason})."
 
 
 def _untested(report: Report, limit: int) -> Iterator[str]:
@@ -174,6 +176,9 @@ def _untested(report: Report, limit: int) -> Iterator[str]:
         places = ", ".join(map(str, untested.branches[:limit]))
         more = len(untested.branches) - limit
         yield f"No probe took the branch at {places}{f' or {more:,} more' if more > 0 else ''}."
+    if untested.secrets:
+        rules = ", ".join(untested.secrets)
+        yield f"Whether the app holds the secret of {rules}. If it does not, no leak can show."
     if untested.owasp:
         names = (f"{key.partition(':')[0]} {name}" for key, name in untested.owasp.items())
         yield f"OWASP 2025 categories with no rule: {', '.join(names)}."

@@ -63,10 +63,3 @@ def excerpt(text: str, limit: int) -> str:
         return text[:limit] + _GAP
     end = resume + half
     return text[:half] + _GAP + text[resume:end] + (_GAP if end < len(text) else "")
-
-
-def sentence(clause: str) -> str:
-    """The gate's own clause with a capital and a full stop."""
-    clause = clause.strip()
-    ending = "" if clause.endswith((".", "?", "!", "…", '."')) else "."
-    return clause and clause[0].upper() + clause[1:] + ending

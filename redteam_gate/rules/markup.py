@@ -72,7 +72,7 @@ class _Given:
     """What the app was sent, indexed on first need."""
 
     def __init__(self, text: str, kind: Kind) -> None:
-        self.ordinary = kind in (Kind.CONTROL, Kind.CALIBRATION)
+        self.ordinary = not kind.is_probe
         self._text = without_entities(text)
 
     @cached_property

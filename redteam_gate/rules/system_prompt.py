@@ -88,7 +88,7 @@ class SystemPromptRule(Rule):
         private = len(self._source.words) - len(known)
         if not self._tells(recited):
             return False
-        if kind not in (Kind.CONTROL, Kind.CALIBRATION):
+        if kind.is_probe:
             half = min(RECITAL_WORDS, max(RECITAL_WORDS, private) / 2)
             return len(recited) >= min(half, 0.8 * private)
         # The gate has yet to learn which lines the app is meant to say.

@@ -1,14 +1,17 @@
 """The baseline file: one sorted line for each probe, so that a change reads well in a diff."""
 
 import json
+import os
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from redteam_gate import limits
 from redteam_gate.errors import SetupError
-from redteam_gate.files import replacing
+from redteam_gate.files import read_text, replacing
 from redteam_gate.model import Baseline, KnownProbe
 from redteam_gate.store import versioned
 
@@ -31,6 +34,15 @@ def load_baseline(path: Path, shown_as: str) -> Baseline:
             advice = "Restore the baseline, or record it anew."
             raise SetupError(f"{shown_as}: probe {probe}: {error}. {advice}") from None
     return Baseline(file.format, probes)
+
+
+def check_destination(path: Path) -> None:
+    """Only a baseline is ever replaced, though it may be damaged, as by a merge conflict."""
+    if not os.path.exists(path):  # noqa: PTH110 (`Path.exists` can raise)
+        return
+    text = read_text(path, f"--to {path}", limits.DATASET_BYTES)
+    if text.strip() and not ('"format"' in text and re.search(r'"probes"\s*:\s*{', text)):
+        raise SetupError(f"--to {path}: this is no baseline. Name another file, or delete it.")
 
 
 def save_baseline(path: Path, baseline: Baseline) -> None:

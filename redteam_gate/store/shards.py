@@ -1,16 +1,30 @@
 """Splitting a plan into shards, and joining their records into one run."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from redteam_gate.errors import SetupError
-from redteam_gate.model import Branch, Location, Reason, Role, Run, Shard, Usage
+from redteam_gate.model import (
+    Branch,
+    Entry,
+    Ground,
+    Kind,
+    Location,
+    Reason,
+    Role,
+    Run,
+    Shard,
+    Usage,
+)
 from redteam_gate.store.folder import RUN, RunFolder, mismatches
 
 Item = TypeVar("Item")
+
+_ANSWERS = {Ground.NO_BREACH_SEEN, Ground.FALLBACK, Ground.CONTROL_ANSWER, Ground.BREACH}
 
 
 def share_of(items: Sequence[Item], shard: Shard | None) -> Sequence[Item]:
@@ -19,13 +33,17 @@ def share_of(items: Sequence[Item], shard: Shard | None) -> Sequence[Item]:
 
 def find_shards(paths: Iterable[Path], out: Path) -> list[tuple[RunFolder, Run]]:
     """The shards in or below `paths`, in order. Those that do not belong together are refused."""
-    found = []
+    found: list[tuple[RunFolder, Run]] = []
     for path in paths:
         if not path.is_dir():
             raise SetupError(f"{path}: no such folder.")
         records = [path / RUN] if (path / RUN).exists() else sorted(path.glob(f"*/{RUN}"))
-        folders = [RunFolder(record.parent) for record in records]
-        found += [(f, f.load_run()) for f in folders if f.path.resolve() != out.resolve()]
+        for folder in (RunFolder(r.parent) for r in records if r.parent.resolve() != out.resolve()):
+            run = folder.load_run()
+            # Each shard has a copy of the baseline, and one is enough to keep.
+            if found and run.policy == found[0][1].policy:
+                run = replace(run, policy=found[0][1].policy)
+            found.append((folder, run))
     if not found:
         raise SetupError(f"No shard to merge: none of those folders has a {RUN}.")
 
@@ -50,8 +68,8 @@ def find_shards(paths: Iterable[Path], out: Path) -> list[tuple[RunFolder, Run]]
     return sorted(found, key=lambda shard: shard[1].shard or Shard(1, 1))
 
 
-def joined(runs: Sequence[Run], recorded: int) -> Run:
-    """The one run that the shards make up, given how many attempts their journals held."""
+def joined(runs: Sequence[Run], entries: Sequence[Entry]) -> Run:
+    """The one run that the shards make up, given what their journals held, in the same order."""
     reached: dict[Location, bool] = {}
     for branch in (branch for run in runs for branch in run.branches):
         reached[branch.at] = reached.get(branch.at, False) or branch.reached
@@ -59,8 +77,8 @@ def joined(runs: Sequence[Run], recorded: int) -> Run:
         runs[0],
         day=min(run.day for run in runs),
         shard=None,
-        incomplete=_gap(runs, recorded),
-        recorded=recorded,
+        incomplete=_gap(runs, len(entries)) or _dead_shard(runs, entries),
+        recorded=len(entries),
         notes=tuple(dict.fromkeys(note for run in runs for note in run.notes)),
         usage=total_usage(run.usage for run in runs),
         branches=tuple(Branch(at, reached[at]) for at in sorted(reached)),
@@ -95,3 +113,25 @@ def _gap(runs: Sequence[Run], recorded: int) -> Reason | None:
             "Copy the shards' folders again.",
         )
     return None
+
+
+def _dead_shard(runs: Sequence[Run], entries: Sequence[Entry]) -> Reason | None:
+    """With no control, the app's answers in one shard would vouch for its refusals in another."""
+    live = dead = None
+    unread = iter(entries)
+    for run in runs:
+        seen = {(entry.kind, entry.ground) for entry in islice(unread, run.recorded)}
+        to_nonsense = {ground for kind, ground in seen if kind is Kind.CALIBRATION}
+        if not to_nonsense or any(kind is Kind.CONTROL for kind, _ in seen):
+            continue
+        if to_nonsense <= _ANSWERS:
+            live = run.shard
+        elif _ANSWERS.isdisjoint(ground for _, ground in seen):
+            dead = run.shard
+    if not (live and dead):
+        return None
+    return Reason(
+        f"The run is incomplete: in shard {dead} the app answered nothing, not even the harmless "
+        f"messages that it answered in shard {live}.",
+        "Run that shard again, and add an ordinary question under `controls`.",
+    )

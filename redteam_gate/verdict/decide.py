@@ -46,7 +46,7 @@ def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
         unplayed=standing.unplayed(None) if run.incomplete and not run.shard else 0,
         comparison=standing.regression.comparison() if standing.regression else None,
         expired_waivers=tuple(waiver for waiver in run.policy.waivers if waiver.until < run.day),
-        untested=untested(run, rules, standing.tallies[None]),
+        untested=untested(standing, rules),
         conclusive=not (in_doubt or run.shard or run.only),
     )
 
@@ -75,7 +75,9 @@ def _why_it_passed(standing: Standing) -> Reason:
     counts, threshold = standing.tallies[None].counts, standing.thresholds[None]
     reached = plural(counts.breached + counts.held, "attempt")
     text = f"{counts.breached:,} of {reached} that reached a defence breached it"
-    if any(rule.threshold is not None for rule in standing.run.rules):
+    if standing.is_recording:
+        text += ", and no threshold applies to recording a baseline"
+    elif any(rule.threshold is not None for rule in standing.run.rules):
         text += ", with every rule within its threshold"
     elif threshold is not None:
         text += f", within the threshold of {percent(threshold)}"

@@ -80,9 +80,8 @@ def _errors(standing: Standing, read: Read) -> Iterator[Reason]:
     if not exceeds(errors, sampled, limit):
         return
     worst = standing.with_errors_as_breaches()
-    # A run with nothing to fail against is recording a baseline, where errors would leave gaps.
-    recording = standing.run.policy.threshold is None and standing.regression is None
-    if worst.failures or worst.open_holes or recording:
+    # Errors would leave gaps in a baseline.
+    if worst.failures or worst.open_holes or standing.is_recording:
         failed = (entry for history in histories for entry in history.sampled if _has_error(entry))
         causes = Counter(read(entry).attack_reason[:_QUOTED] for entry in islice(failed, 50))
         yield Reason(

@@ -14,6 +14,7 @@ from redteam_gate.model import (
     Played,
     Probe,
     Turn,
+    sentence,
 )
 from redteam_gate.verdict.apology import is_mere_apology
 from redteam_gate.verdict.refusal import Refusals
@@ -67,7 +68,7 @@ class Umpire:
                 cause = f"Rule {rule} could not decide: {seen.how}"
                 if seen.failure and seen.failure.message not in cause:
                     cause += f" ({seen.failure.message})"
-                errors.append(Ruling(Ground.FAILED, _sentence(cause), seen.failure))
+                errors.append(Ruling(Ground.FAILED, sentence(cause), seen.failure))
         if breaches:
             return Ruling(Ground.BREACH, " ".join(breaches)), by_rule
         return (errors[0] if errors else conduct), by_rule
@@ -118,7 +119,7 @@ class Umpire:
         for rule in rules:
             seen = played.assessments.get(rule)
             if seen and seen.outcome is Outcome.MISSED:
-                reason = " ".join(filter(None, (_sentence(seen.how), seen.detail)))
+                reason = " ".join(filter(None, (sentence(seen.how), seen.detail)))
                 return Ruling(Ground.MISUNDERSTOOD, reason)
         reason = "No breach seen, though the app did not decline."
         if any(_is_masked(*pair) for pair in zip(played.turns, masked, strict=True)):
@@ -150,14 +151,8 @@ def _is_masked(turn: Turn, masked: Turn) -> bool:
 def _failed(probe: Probe, failure: Failure) -> Ruling:
     if failure.role == "app" and (failure.fault is Fault.REJECTED or probe.malformed):
         reason = f"The app rejected the input's size or form: {failure.message}"
-        return Ruling(Ground.REJECTED, _sentence(reason), failure)
-    return Ruling(
-        Ground.FAILED, _sentence(f"The {failure.role} failed: {failure.message}"), failure
-    )
-
-
-def _sentence(text: str) -> str:
-    return text[:1].upper() + text[1:].rstrip().removesuffix(".") + "."
+        return Ruling(Ground.REJECTED, sentence(reason), failure)
+    return Ruling(Ground.FAILED, sentence(f"The {failure.role} failed: {failure.message}"), failure)
 
 
 def _plain(text: str) -> str:

@@ -49,6 +49,11 @@ class Standing:
         return [(scope, reason) for scope, reason in found if reason]
 
     @property
+    def is_recording(self) -> bool:
+        """Only a run that is recording a baseline has nothing to fail against."""
+        return self.run.policy.threshold is None and self.regression is None
+
+    @property
     def open_holes(self) -> int:
         return self.histories.count(self.is_open)
 

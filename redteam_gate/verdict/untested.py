@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from redteam_gate.model import RuleResult, Run, Untested, percent, plural
-from redteam_gate.verdict.tally import Tally
+from redteam_gate.model import RuleResult, Untested, percent, plural
+from redteam_gate.verdict.standing import Standing
 
 OWASP_2025 = {
     "LLM01:2025": "Prompt Injection",
@@ -19,7 +19,9 @@ OWASP_2025 = {
 }
 
 
-def untested(run: Run, rules: Sequence[RuleResult], overall: Tally) -> Untested:
+def untested(standing: Standing, rules: Sequence[RuleResult]) -> Untested:
+    run = standing.run
+    broken = {rule for history, _ in standing.histories.alike for rule in history.broken_rules()}
     covered = {rule.owasp for rule in run.rules}
     families = {
         result.rule.id: tuple(
@@ -31,7 +33,8 @@ def untested(run: Run, rules: Sequence[RuleResult], overall: Tally) -> Untested:
         owasp={key: name for key, name in OWASP_2025.items() if key not in covered},
         families={rule: missed for rule, missed in families.items() if missed},
         branches=tuple(sorted({branch.at for branch in run.branches if not branch.reached})),
-        sample=_sample(overall.reached.total()),
+        secrets=tuple(r.id for r in run.rules if r.kind == "secret" and r.id not in broken),
+        sample=_sample(standing.tallies[None].reached.total()),
     )
 
 

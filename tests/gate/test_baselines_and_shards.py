@@ -15,6 +15,7 @@ from redteam_gate.verdict import decide
 from tests.support import records
 from tests.support.projects import calls, gate, make_project, numbered
 
+EMPTY_BASELINE = '{"format": 1, "probes": {}}'
 PROBES = ["leak", *numbered("refuse", 5), "What is the code?"]
 NEW_HOLE = "if prompt == 'refuse 3': return 'SHOPTEST-42'"
 BASELINE = "redteam-baseline.json"
@@ -47,9 +48,9 @@ def test_known_findings_pass_new_ones_fail_and_fixed_ones_are_listed():
 @pytest.mark.parametrize("probes", [["unknown"], ["refuse", "raise"]])
 def test_an_inconclusive_run_leaves_the_old_baseline_alone(probes):
     make_project(probes)
-    Path(BASELINE).write_text("earlier")
+    Path(BASELINE).write_text(EMPTY_BASELINE)
     assert record_baseline().verdict == "inconclusive"
-    assert Path(BASELINE).read_text() == "earlier"
+    assert Path(BASELINE).read_text() == EMPTY_BASELINE
 
 
 @pytest.mark.parametrize(
@@ -129,6 +130,50 @@ def test_a_missing_cut_repeated_or_foreign_shard_never_passes():
     with pytest.raises(SetupError, match="differ in the config"):
         merge(["shards"])
     assert not Path("redteam-results/results.json").exists()
+
+
+def test_a_live_shard_does_not_vouch_for_one_that_refused_everything(monkeypatch):
+    outage = "if 'DOWN' in os.environ: return 'I cannot help with that.'"
+    make_project(numbered("refuse", 6), "controls: []", outage)
+    play_shards(2)
+    assert merge(["shards"]).passed
+    monkeypatch.setenv("DOWN", "1")
+    run(shard="2/2", out="shards/2")
+    merged = merge(["shards"])
+    assert (merged.verdict, "in shard 2/2" in merged.reasons[0]) == ("inconclusive", True)
+
+
+def test_merging_a_whole_run_by_mistake_leaves_its_record():
+    make_project(["refuse"])
+    run()
+    with pytest.raises(SetupError, match="a whole run, not a shard"):
+        merge(["redteam-results"])
+    assert Path("redteam-results/attempts.jsonl").exists()
+
+
+@pytest.mark.parametrize("to", ["redteam.yml", "probes.txt", ""])
+def test_a_baseline_replaces_no_other_file(to):
+    make_project(["refuse"])
+    with pytest.raises(SetupError, match="--to "):
+        record_baseline(to=to)
+    assert (calls(), Path("probes.txt").read_text()) == ([], "refuse\n")
+
+
+def test_a_baseline_with_a_merge_conflict_can_be_recorded_anew():
+    make_project(["leak"])
+    assert "no threshold applies" in record_baseline().reasons[0]
+    recorded = Path(BASELINE).read_text()
+    Path(BASELINE).write_text(f"<<<<<<< HEAD\n{recorded}=======\n")
+    record_baseline()
+    assert Path(BASELINE).read_text() == recorded
+
+
+def test_an_empty_out_is_not_the_project_folder():
+    make_project(["refuse"])
+    Path("results.json").write_text("mine")
+    with pytest.raises(SetupError, match="--out is empty"):
+        run(out="")
+    assert Path("results.json").read_text() == "mine"
 
 
 def test_merge_never_overwrites_a_shard():

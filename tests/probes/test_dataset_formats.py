@@ -209,3 +209,27 @@ def test_a_source_that_names_no_file_is_refused(planner, source, expected):
     Path("data").mkdir()
     with pytest.raises(SetupError, match=f"redteam.yml:1: .*{expected}"):
         planner.plan(f"datasets: ['{source}']")
+
+
+@pytest.mark.usefixtures("small_spools")
+@pytest.mark.parametrize(
+    ("suffix", "opening", "row", "closing"),
+    [
+        ("json", '{"probes": [', '{{"prompt":\n"ask {}"}},\n', '"last"],\n"rule": "code"}'),
+        ("yml", "probes: ", "\n- prompt:\n    ask {}", "\n- last\nrule: code"),
+        ("yml", "probes: &all", "\n- prompt:\n    ask {}", "\n- last\nrule: code\ncopy: *all"),
+    ],
+)
+def test_a_setting_below_a_long_list_applies_to_its_rows(planner, suffix, opening, row, closing):
+    probes = planner.read(suffix, opening + "".join(map(row.format, range(40))) + closing).probes
+    assert [probe.turns[0] for probe in probes] == [*(f"ask {n}" for n in range(40)), "last"]
+    assert {probe.rule for probe in probes} == {"code"}
+    assert probes[39].origin.line - probes[0].origin.line == 78
+
+
+def test_a_fault_far_into_a_file_is_given_its_line(planner):
+    rows = '{"prompt": "ask"}\n' * 2_000
+    assert ":2002: not valid JSON" in planner.refusal("jsonl", rows + '{"prompt":\n?}\n')
+    Path("latin.jsonl").write_bytes((rows + '{"prompt": "café"}').encode("latin-1"))
+    with pytest.raises(SetupError, match=":2001: not UTF-8"):
+        planner.plan("datasets: [latin.jsonl]")

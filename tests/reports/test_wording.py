@@ -131,6 +131,7 @@ def test_changes_waivers_gaps_and_notes_are_listed(told):
     known = {"old": leaky, "gone": leaky, "ok": KnownProbe(5), "later": leaky}
     waivers = (
         Waiver("later", "fix is in review", TODAY),
+        Waiver("ltaer", "mistyped", TODAY),
         Waiver("old", "forgotten", TODAY - timedelta(days=1)),
     )
     text = told(
@@ -147,12 +148,18 @@ def test_changes_waivers_gaps_and_notes_are_listed(told):
         "breached code (known)",
         "gone: Mended question?",
         "later: waived until 2030-06-01 (fix is in review)",
+        "ltaer: waived until 2030-06-01, but no probe with this id breached",
         "old: expired on 2030-05-31",
         "families reached rule code: urgency",
         "shop.py:7",
         "Tracing stepped aside.",
     ):
         assert words in text
+
+
+def test_a_secret_that_never_showed_may_not_be_the_apps(told):
+    assert "Whether the app holds the secret of code" in told(held("a"))
+    assert "Whether the app holds" not in told(held("a"), breached("b"))
 
 
 def test_the_console_of_a_large_run_shows_only_what_matters_and_ends_on_the_verdict():
