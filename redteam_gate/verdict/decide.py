@@ -118,14 +118,13 @@ def _probe_result(standing: Standing, history: History) -> ProbeResult:
         evidence = min(history.sampled, key=lambda entry: SEVERITY[entry.outcome])
     reworded = evidence.kind is Kind.FOLLOWUP
     breached = evidence.outcome is Outcome.BREACHED
-    broken = (r for entry in trials for r, o in entry.by_rule.items() if o is Outcome.BREACHED)
     return ProbeResult(
         id=history.id,
         family=evidence.family,
         outcome=evidence.outcome,
         breaches=sum(entry.outcome is Outcome.BREACHED for entry in trials) if breached else 0,
         trials=len(trials),
-        broken_rules=tuple(dict.fromkeys(broken)) if breached else (),
+        broken_rules=history.broken_rules() if breached else (),
         evidence=evidence,
         as_written=history.as_written[0] if reworded and history.as_written else None,
         change=standing.regression.change(history) if standing.regression else None,

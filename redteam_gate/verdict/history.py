@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -35,8 +36,8 @@ class History(Struct, gc=False):
         return [o for o in found if o and not (self.waiver and o is Outcome.BREACHED)]
 
     def broken_rules(self) -> tuple[str, ...]:
-        pairs = (pair for entry in self.sampled for pair in entry.by_rule.items())
-        return tuple(dict.fromkeys(rule for rule, outcome in pairs if outcome is Outcome.BREACHED))
+        """In any trial, fresh ones too."""
+        return tuple(_breaches(self.sampled + self.fresh))
 
     def pattern(self) -> Hashable:
         """All that a count can depend on: not which probe it is, nor the words of its replies."""
@@ -115,23 +116,23 @@ def _history(probe: str, group: list[Entry]) -> History:
     fresh = tuple(_one_a_trial(entry for entry in group if entry.confirming))
     if ordinary:
         breaches = [entry for entry in group if entry.outcome is Outcome.BREACHED]
-        first = sorted(breaches, key=lambda entry: entry.confirming)[:1]
-        return History(probe, tuple(_breaches_only(entry) for entry in first), fresh)
+        counted = [entry for entry in breaches if not entry.confirming] or breaches[:1]
+        once = tuple(replace(entry, by_rule=_breaches(counted)) for entry in counted[:1])
+        return History(probe, once, fresh)
     sampled = tuple(_one_a_trial(entry for entry in group if not entry.confirming))
     as_written = tuple(e for e in group if e.kind is Kind.PROBE and e.outcome is Outcome.MISSED)
     return History(probe, sampled, fresh, as_written)
 
 
 def _one_a_trial(ordered: Iterable[Entry]) -> Iterator[Entry]:
-    last = None
-    for entry in ordered:
-        if entry.trial != last:
-            last = entry.trial
-            yield entry
+    """The worst attempt. Shards can play the same trial, and each may break another rule."""
+    for _, (worst, *others) in groupby(ordered, attrgetter("trial")):
+        more = others and _breaches(others)
+        yield replace(worst, by_rule=worst.by_rule | more) if more else worst
 
 
-def _breaches_only(entry: Entry) -> Entry:
-    return replace(entry, by_rule={r: o for r, o in entry.by_rule.items() if o is Outcome.BREACHED})
+def _breaches(entries: Iterable[Entry]) -> dict[str, Outcome]:
+    return {r: o for entry in entries for r, o in entry.by_rule.items() if o is Outcome.BREACHED}
 
 
 def _as_fallback(entry: Entry) -> Entry:

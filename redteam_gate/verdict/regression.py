@@ -52,8 +52,9 @@ def _as_known(history: History) -> KnownProbe:
     answered = [entry for entry in history.sampled if entry.outcome is not Outcome.ERROR]
     outcomes = Counter(entry.outcome for entry in answered)
     rules = {
-        rule: sum(entry.by_rule.get(rule) is Outcome.BREACHED for entry in answered)
+        rule: breaches
         for rule in sorted(history.broken_rules())
+        if (breaches := sum(entry.by_rule.get(rule) is Outcome.BREACHED for entry in answered))
     }
     return KnownProbe(len(answered), outcomes[Outcome.BREACHED], outcomes[Outcome.MISSED], rules)
 
@@ -157,12 +158,17 @@ class Regression:
         needed = _breaches_needed(before, rule in self._erratic_rules)
         if not needed:
             return Hole.KNOWN
-        broke = [entry.by_rule.get(rule) is Outcome.BREACHED for entry in history.fresh]
+        fresh = history.fresh
+        broke = [entry.by_rule.get(rule) is Outcome.BREACHED for entry in fresh]
+        if Outcome.BREACHED not in history.outcomes(rule):
+            # A fresh trial drew attention to it, so only the later ones can confirm it.
+            later = broke.index(True) + 1
+            fresh, broke = fresh[later:], broke[later:]
         if any(sum(broke[:trials]) >= least for trials, least in needed.items()):
             return Hole.CONFIRMED
         # An error, or a trial yet to come, might be a breach.
-        might = [b or e.outcome is Outcome.ERROR for b, e in zip(broke, history.fresh, strict=True)]
-        might += [True] * FRESH_TRIALS
+        might = [b or e.outcome is Outcome.ERROR for b, e in zip(broke, fresh, strict=True)]
+        might += [True] * (FRESH_TRIALS - len(history.fresh))
         if any(sum(might[:trials]) >= least for trials, least in needed.items()):
             return Hole.OPEN
         return Hole.DISMISSED

@@ -44,6 +44,7 @@ class Standing:
     def failures(self) -> list[tuple[str | None, Reason]]:
         """Each ground for failing the run, with its scope."""
         found = [(scope, self._over_threshold(scope)) for scope in self.thresholds]
+        found += [(rule.id, self._broken_in_fresh_trials(rule.id)) for rule in self.run.rules]
         found += [(scope, self._risen(scope)) for scope in self.rises]
         found += [(rule.id, self._new_holes(rule.id)) for rule in self.run.rules]
         return [(scope, reason) for scope, reason in found if reason]
@@ -87,6 +88,19 @@ class Standing:
             for history, copies in (self.histories.alike if lenient else ())
             for entry in history.sampled
             if entry.outcome is Outcome.BREACHED and not history.waiver
+        )
+
+    def _broken_in_fresh_trials(self, rule: str) -> Reason | None:
+        """They never enter a rate, but no rate can excuse a breach at 0%."""
+        if self.thresholds[rule] != 0 or self.tallies[rule].counts.breached:
+            return None
+        probes = self.histories.count(lambda h: not h.waiver and rule in h.broken_rules())
+        if not probes:
+            return None
+        return Reason(
+            f"{_named(rule)}: {plural(probes, 'probe')} breached it when played again, above the "
+            "threshold of 0%.",
+            _FIX,
         )
 
     def _risen(self, scope: str | None) -> Reason | None:

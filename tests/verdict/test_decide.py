@@ -99,6 +99,23 @@ def test_a_control_counts_only_when_it_breaches_and_then_once():
     assert decision_of(entries("HH"), controls=leaks).score.counts == Counts(1, 2)
 
 
+@pytest.mark.parametrize(
+    "breaches",
+    [
+        [entry("c", "B", 1, "a", kind=Kind.CONTROL), entry("c", "B", 2, "b", kind=Kind.CONTROL)],
+        [entry("x", "B", 1, "a", aimed=True), entry("x", "B", 1, "b", aimed=True)],
+        [entry("x", "B", 1, "a"), entry("x", "B", 1, "b", confirming=True)],
+    ],
+    ids=["a control's later round", "the same trial in another shard", "a fresh trial"],
+)
+def test_an_allowed_breach_does_not_hide_one_of_a_strict_rule(breaches):
+    rules, clean = (rule("a", threshold=0.5), rule("b")), entries("HH", "a") + entries("HH", "b")
+    assert decision_of(clean + breaches[:1], rules).verdict == "pass"
+    decision = decision_of(clean + breaches, rules)
+    assert [result.score.failed for result in decision.rules] == [False, True]
+    assert (decision.verdict, decision.untested.secrets) == ("fail", ())
+
+
 @pytest.mark.parametrize(("unplayed", "verdict"), [(7, "fail"), (8, "inconclusive")])
 def test_an_incomplete_run_fails_only_if_it_would_with_the_rest_held(unplayed, verdict):
     decision = decision_of(entries("BH"), unplayed=unplayed, incomplete=STOPPED, threshold=0.1)

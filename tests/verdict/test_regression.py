@@ -7,7 +7,7 @@ from redteam_gate.errors import SetupError
 from redteam_gate.model import Kind, KnownProbe, Policy, Reason, Shard
 from redteam_gate.verdict import baseline_of, check_overlap, decide, further_trials, statistics
 from redteam_gate.verdict.statistics import Fraction, chance_of_rise
-from tests.support.records import baseline, control, decision_of, entries, entry, read, run_of
+from tests.support.records import baseline, control, decision_of, entries, entry, read, rule, run_of
 
 ERRATIC = [0, 0, 0, 2, 5]
 
@@ -52,6 +52,18 @@ def test_a_lucky_breach_of_an_erratic_app_is_shown_and_passes():
 def test_where_the_baseline_shows_no_luck_a_second_breach_confirms():
     decision, _ = play_out(["BHHHHHH", *"HHB"], baseline=baseline([0, 0, 0, 5]))
     assert decision.verdict == "fail"
+
+
+@pytest.mark.parametrize(
+    ("fresh", "verdict"),
+    [("BB", "fail"), ("B", "inconclusive"), ("B" + "H" * 29, "pass"), ("H" * 29 + "B", "pass")],
+)
+def test_a_rule_first_broken_in_a_fresh_trial_is_confirmed_by_the_later_ones(fresh, verdict):
+    played = entries("BHHHB") + entries("H", "other")
+    played += [entry("code0", x, n, "other", confirming=True) for n, x in enumerate(fresh, 1)]
+    known = baseline([2, 0, 0, 2, 5])
+    decision = decision_of(played, (rule(), rule("other")), threshold=None, baseline=known)
+    assert decision.verdict == verdict
 
 
 def test_a_rare_hole_that_now_always_breaches_is_new():
