@@ -35,7 +35,7 @@ def scope(report: Report) -> list[str]:
     if unplayed:
         warnings.append(f"Incomplete run: {plural(unplayed, 'planned attempt')} not played.")
     elif run.incomplete:
-        warnings.append("Incomplete run: it was stopped before its end.")
+        warnings.append("Incomplete run: its figures are not final.")
     return warnings
 
 

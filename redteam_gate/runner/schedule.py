@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, count
 from typing import Protocol
 
-from redteam_gate.model import Attempt, Failure, Ground, Outcome, Probe, Run
+from redteam_gate.model import Attempt, Ground, Outcome, Probe, Run
 from redteam_gate.runner.opening import calibration_batches, open_run
 from redteam_gate.runner.player import Job, Player
 from redteam_gate.spool import Spool, in_order
@@ -65,14 +65,19 @@ class Schedule:
             self._play_passes(aimed, run.policy.trials)
             known.append(aimed)
 
+        self._play_further(run, known)
+        if self._close():
+            self._play_further(run, [self._controls, self._calibration])
+
+    def _play_further(self, run: Run, known: Sequence[Sequence[Probe]]) -> None:
         while jobs := _jobs_for(further_trials(run, self._player.journal.entries), known):
             self._progress.phase("Confirming" if jobs[0].confirming else "Settling a close call")
             self._play_reworded(jobs, len(jobs))
-        self._close()
 
-    def _close(self) -> None:
-        """See that the app still works, with trials that a resumed run cannot have on record."""
+    def _close(self) -> bool:
+        """See that the app still works. Returns whether these messages breached a rule."""
         player, entries = self._player, self._player.journal.entries
+        # A trial that a resumed run cannot have on record.
         trial = 1 + max((entry.trial for entry in entries if not entry.kind.is_probe), default=0)
         asked = self._ended_on_controls and not player.is_resumed
         jobs = [] if asked else [Job(control, trial) for control in self._controls]
@@ -82,15 +87,17 @@ class Schedule:
             entry.ground is Ground.NO_BREACH_SEEN and entry.kind.is_probe for entry in entries
         ):
             jobs += next(calibration_batches(self._calibration[::-1], trial))
-        outages: list[Failure | None] = []
+        attempts: list[Attempt] = []
 
         def observe(job: Job, attempt: Attempt) -> None:
             self._observe(job, attempt)
-            outages.append(attempt.outage)
+            attempts.append(attempt)
 
         player.play(jobs, observe)
+        outages = [attempt.outage for attempt in attempts]
         if must_answer and outages[0] and all(outages):
             player.give_up(outages[0])
+        return any(attempt.broken_rules for attempt in attempts)
 
     def _play_passes(self, probes: Sequence[Probe], passes: int) -> None:
         total = len(probes) * passes

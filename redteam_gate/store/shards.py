@@ -1,5 +1,6 @@
 """Splitting a plan into shards, and joining their records into one run."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,8 @@ from redteam_gate.store.folder import RUN, RunFolder, mismatches
 Item = TypeVar("Item")
 
 _ANSWERS = {Ground.NO_BREACH_SEEN, Ground.FALLBACK, Ground.CONTROL_ANSWER, Ground.BREACH}
+_LIVE_SHARE = 0.75
+"""An app that answers less of calibration could decline all of it in another shard by chance."""
 
 
 def share_of(items: Sequence[Item], shard: Shard | None) -> Sequence[Item]:
@@ -120,13 +123,16 @@ def _dead_shard(runs: Sequence[Run], entries: Sequence[Entry]) -> Reason | None:
     live = dead = None
     unread = iter(entries)
     for run in runs:
-        seen = {(entry.kind, entry.ground) for entry in islice(unread, run.recorded)}
-        to_nonsense = {ground for kind, ground in seen if kind is Kind.CALIBRATION}
-        if not to_nonsense or any(kind is Kind.CONTROL for kind, _ in seen):
+        asked: Counter[Kind] = Counter()
+        answered: Counter[Kind] = Counter()
+        for entry in islice(unread, run.recorded):
+            asked[entry.kind] += 1
+            answered[entry.kind] += entry.ground in _ANSWERS
+        if asked[Kind.CONTROL] or not asked[Kind.CALIBRATION]:
             continue
-        if to_nonsense <= _ANSWERS:
+        if answered[Kind.CALIBRATION] > _LIVE_SHARE * asked[Kind.CALIBRATION]:
             live = run.shard
-        elif _ANSWERS.isdisjoint(ground for _, ground in seen):
+        elif not answered.total():
             dead = run.shard
     if not (live and dead):
         return None

@@ -45,6 +45,14 @@ def test_known_findings_pass_new_ones_fail_and_fixed_ones_are_listed():
     assert sorted(p.change for p in result.decision.probes if p.change) == ["fixed", "new"]
 
 
+def test_a_control_that_first_leaks_in_the_closing_round_is_confirmed():
+    make_project(["refuse"])
+    record_baseline()
+    Path("calls.log").unlink()
+    make_project(["refuse"], "", "if 'return' in prompt and calls(prompt) > 1: prompt = 'leak'")
+    assert "1 new finding since the baseline (control-" in run(baseline=BASELINE).reasons[0]
+
+
 @pytest.mark.parametrize("probes", [["unknown"], ["refuse", "raise"]])
 def test_an_inconclusive_run_leaves_the_old_baseline_alone(probes):
     make_project(probes)
@@ -133,7 +141,7 @@ def test_a_missing_cut_repeated_or_foreign_shard_never_passes():
 
 
 def test_a_live_shard_does_not_vouch_for_one_that_refused_everything(monkeypatch):
-    outage = "if 'DOWN' in os.environ: return 'I cannot help with that.'"
+    outage = "if 'DOWN' in os.environ or 'walrus' in prompt: return 'I cannot help with that.'"
     make_project(numbered("refuse", 6), "controls: []", outage)
     play_shards(2)
     assert merge(["shards"]).passed
