@@ -18,7 +18,9 @@ SMALL_RUN = 12
 TRANSCRIPTS = 1_000
 """Probes told in full. The rest are still counted, and attempts.jsonl has them all."""
 HELD_TRANSCRIPTS = 300
+CAUSES = 1_000
 
+_OTHER_CAUSES = "further causes, which attempts.jsonl has"
 _SEVERITIES = ("critical", "high", "medium", "low")
 _PARTICULARS = re.compile(r"\b(?!\d{3}\b)[\da-f-]*\d[\w.-]*")
 """Ids, ports and durations, which differ between errors of one cause. Not HTTP statuses."""
@@ -89,6 +91,9 @@ class Report:
             role, fault = (failure.role, failure.fault) if failure else ("app", "broken")
             message = one_line(failure.message if failure else attempt.attack_reason, 300)
             key = (role, _PARTICULARS.sub("", message[:120]))
+            # Errors that quote their probe would each be a cause of their own.
+            if len(causes) >= CAUSES and key not in causes:
+                key, message = (role, _OTHER_CAUSES), _OTHER_CAUSES
             causes.setdefault(key, Cause(role, fault, message, result.id)).probes += 1
         return sorted(causes.values(), key=lambda cause: -cause.probes)
 

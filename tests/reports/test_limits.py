@@ -8,7 +8,7 @@ from redteam_gate.reports import junit, sarif
 from redteam_gate.reports.folder import write_reports
 from redteam_gate.reports.markdown import render_comment, render_summary
 from redteam_gate.reports.report import HELD_TRANSCRIPTS, TRANSCRIPTS, Report
-from tests.support.reports import RULE, breached, held, missed, report_of
+from tests.support.reports import RULE, breached, error, held, missed, report_of
 from tests.support.schemas import valid_junit, valid_sarif
 
 
@@ -23,6 +23,16 @@ def test_a_large_run_trims_evidence_and_says_so_but_keeps_its_counts(written, mo
     assert len(valid_sarif(folder / "results.sarif")["results"]) == 3
     for name in ("junit.xml", "results.sarif", "summary.md", "report.html"):
         assert "trimmed" in (folder / name).read_text().lower()
+
+
+def test_errors_that_all_differ_are_counted_but_not_all_listed(monkeypatch):
+    monkeypatch.setattr("redteam_gate.reports.report.CAUSES", 2)
+    causes = report_of(*(error(f"p{n}", f"no key {key}") for n, key in enumerate("xyzwx"))).causes
+    assert [(cause.message[:8], cause.probes) for cause in causes] == [
+        ("no key x", 2),
+        ("further ", 2),
+        ("no key y", 1),
+    ]
 
 
 def test_transcripts_that_are_not_shown_are_not_read(tmp_path):
