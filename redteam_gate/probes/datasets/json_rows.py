@@ -19,6 +19,7 @@ from redteam_gate.probes.datasets.entries import (
 from redteam_gate.spool import Spool
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_SHORT = 4_000
 
 
 def read_json(lines: Iterable[str]) -> Iterator[Entry]:
@@ -26,7 +27,7 @@ def read_json(lines: Iterable[str]) -> Iterator[Entry]:
     while start := cursor.peek():
         if start == "[":
             yield from cursor.items()
-        elif start == "{":
+        elif start == "{" and not cursor.is_at_short_row():
             yield from entries_of(cursor.line, cursor.document())
         else:
             yield Entry(cursor.line, cursor.value())
@@ -58,6 +59,14 @@ class _Cursor:
             raise BadRow(self.line, TOO_DEEP)
         self._move(end)
         return value
+
+    def is_at_short_row(self) -> bool:
+        """Such an object, as in JSON Lines, is read far faster whole than key by key."""
+        try:
+            value, _ = _DECODER.raw_decode(self._text[self._position : self._position + _SHORT])
+        except (ValueError, RecursionError):
+            return False
+        return not any(map(may_hold_rows, value))
 
     def items(self) -> Iterator[Entry]:
         for _ in self._members("[", "]"):
