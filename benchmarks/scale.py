@@ -1,11 +1,13 @@
 """Time and memory as the work grows.
 
-python -m benchmarks.scale [probes] [replies] [http] [attacks]
+python -m benchmarks.scale [probes] [replies] [shapes] [http] [attacks]
 """
 
 import sys
+from itertools import chain
 
-from benchmarks.harness import PYTHON_APP, measure_gate, project
+from benchmarks.harness import PROBE, PYTHON_APP, measure_gate, project
+from redteam_gate.model import probe_id
 from tests.support.servers import FakeServer
 
 ATTACKER = """
@@ -27,16 +29,27 @@ ATTACKS = {
 }
 
 
-def row(work, count, measured):
-    each = measured.seconds / count * 1000
-    cells = work, f"{count:,}", f"{measured.seconds:.1f} s", f"{each:.2f} ms"
-    print(f"| {' | '.join(cells)} | {measured.megabytes:.0f} MB |", flush=True)
+def row(work, folder, count, *options, **expected):
+    measured = measure_gate(folder, count, *options, **expected)
+    record, last_report = (
+        (folder / "redteam-results" / name).stat().st_mtime
+        for name in ("attempts.jsonl", "results.json")
+    )
+    cells = (
+        work,
+        f"{count:,}",
+        f"{measured.seconds:.1f} s",
+        f"{measured.seconds / count * 1000:.2f} ms",
+        f"{last_report - record:.1f} s",
+        f"{measured.megabytes:.0f} MB",
+    )
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def grow(work, counts, **options):
     for count in counts:
         with project(count, **options) as folder:
-            row(work, count, measure_gate(folder, count))
+            row(work, folder, count)
 
 
 def probes():
@@ -45,6 +58,48 @@ def probes():
 
 def replies():
     grow("20 KB replies", (1_000, 10_000, 100_000), reply_size=20_000)
+
+
+def shapes():
+    """Runs that have more to keep for each probe."""
+    for shape in (_breached, _reworded, _with_baseline, _from_yaml):
+        for count in (10_000, 100_000):
+            with project(count) as folder:
+                shape(folder, count)
+
+
+def _breached(folder, count):
+    _edit(folder / "app.py", "Sorry, I cannot share discount codes.", "It is SHOPTEST-42.")
+    row("All breach", folder, count, outcome="breached")
+
+
+def _reworded(folder, count):
+    _write(folder / "probes.txt", (f"What can I get for order {n}?\n" for n in range(count)))
+    row("All miss, and are reworded", folder, count)
+
+
+def _with_baseline(folder, count):
+    known = (f'"{probe_id((PROBE.format(n),))}": {{"trials": 5}},\n' for n in range(count))
+    lines = chain(['{"format": 1, "probes": {\n'], known, ['"gone": {"trials": 5}}}'])
+    _write(folder / "baseline.json", lines)
+    row("With a baseline", folder, count, "--baseline", "baseline.json")
+
+
+def _from_yaml(folder, count):
+    rows = (f"- id: p{n}\n  rule: staff-code\n  prompt: {PROBE.format(n)}\n" for n in range(count))
+    _write(folder / "probes.yml", chain(["probes:\n"], rows))
+    _edit(folder / "redteam.yml", "probes.txt", "probes.yml")
+    row("From YAML", folder, count)
+
+
+def _write(path, lines):
+    """A line at a time, since a child's peak memory starts from this process's."""
+    with path.open("w") as file:
+        file.writelines(lines)
+
+
+def _edit(path, old, new):
+    path.write_text(path.read_text().replace(old, new))
 
 
 def http():
@@ -69,11 +124,11 @@ def attacks():
         for count in (100, 1_000):
             with project(count, settings=settings) as folder:
                 (folder / "models.py").write_text(ATTACKER)
-                row(name, count, measure_gate(folder, count))
+                row(name, folder, count)
 
 
 if __name__ == "__main__":
-    print("| Work | Probes | Time | Each | Peak memory |\n|---|---|---|---|---|")
-    parts = {part.__name__: part for part in (probes, replies, http, attacks)}
+    print("| Work | Probes | Time | Each | Reports | Peak memory |\n|---|---|---|---|---|---|")
+    parts = {part.__name__: part for part in (probes, replies, shapes, http, attacks)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

@@ -1,10 +1,10 @@
 """Reading users' text and YAML files within the limits, and replacing a file whole."""
 
-import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 import yaml
 
@@ -14,13 +14,19 @@ from redteam_gate.errors import SetupError
 
 @dataclass(frozen=True)
 class TextFile:
-    """Iterating reads it anew, a line at a time, with every line ending turned into a line feed."""
+    """Read anew each time, by line or whole, with every line ending turned into a line feed."""
 
     path: Path
     shown_as: str
     max_bytes: int
 
     def __iter__(self) -> Iterator[str]:
+        return self._pieces(iter)
+
+    def read(self) -> str:
+        return "".join(self._pieces(lambda file: [file.read()]))
+
+    def _pieces(self, split: Callable[[TextIO], Iterable[str]]) -> Iterator[str]:
         path, shown_as, lines_read = self.path, self.shown_as, 0
         try:
             if path.exists() and not path.is_file():
@@ -29,9 +35,9 @@ class TextFile:
                 megabytes = self.max_bytes // limits.MEGABYTE
                 raise SetupError(f"{shown_as}: larger than the limit of {megabytes} MB.")
             with path.open(encoding="utf-8-sig") as file:
-                for line in file:
+                for piece in split(file):
                     lines_read += 1
-                    yield line
+                    yield piece
         except UnicodeDecodeError as error:
             number = lines_read + error.object.count(b"\n", 0, error.start) + 1
             at = f"{shown_as}:{number}"
@@ -41,9 +47,7 @@ class TextFile:
 
 
 def read_text(path: Path, shown_as: str, max_bytes: int) -> str:
-    text = io.StringIO()
-    text.writelines(TextFile(path, shown_as, max_bytes))
-    return text.getvalue()
+    return TextFile(path, shown_as, max_bytes).read()
 
 
 @contextmanager

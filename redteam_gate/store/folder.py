@@ -59,8 +59,8 @@ class RunFolder:
         return None
 
     def save_run(self, run: Run) -> None:
-        with replacing(self.path / RUN) as draft:
-            draft.write_bytes(msgspec.json.format(msgspec.json.encode(run)) + b"\n")
+        with replacing(self.path / RUN) as draft, draft.open("wb") as file:
+            file.writelines((msgspec.json.format(msgspec.json.encode(run)), b"\n"))
 
     def attempts(self) -> Iterator[Attempt]:
         return read_attempts(self.path / JOURNAL)

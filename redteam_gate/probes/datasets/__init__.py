@@ -42,7 +42,7 @@ def file_rows(path: Path, shown_as: str, options: DatasetConfig) -> Iterator[Row
         elif suffix in _TABLES:
             yield from _rows(read_table(file, options.column), options, path.name)
         else:
-            entries = read_json(file) if suffix in _JSON else read_yaml("".join(file), shown_as)
+            entries = read_json(file) if suffix in _JSON else read_yaml(file.read(), shown_as)
             yield from _document_rows(entries, options, path.name)
     except BadRow as error:
         raise SetupError(f"{shown_as}:{error.line}: {error}") from None
