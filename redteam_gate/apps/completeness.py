@@ -8,6 +8,8 @@ from redteam_gate.apps.failures import without_echo
 from redteam_gate.apps.shapes import ANSWER_KEYS, first_choice, said
 from redteam_gate.model import Failure, Fault
 
+_Form = frozenset[str]
+
 _HEAD = 4000
 # The first event of Anthropic's streams and of OpenAI's Responses, with one that is never the last.
 _OPEN_ENDS = (
@@ -24,7 +26,11 @@ _SERVER_ERROR = (
     r"|<(h[1-3]|title)\b[^<>]*>\s*((http|error|status|[45]\d\d|not found|forbidden)[\s:!.-]*)+</"
 )
 
-_CUT = Failure(Fault.TRANSIENT, "its stream closed with no `finish_reason`, `[DONE]` or other end")
+_CUT = Failure(
+    Fault.TRANSIENT,
+    "its stream closed with no `finish_reason`, `[DONE]` or other end. "
+    "If the answer was whole, have the app end with `data: [DONE]`.",
+)
 _RECEIPT = Failure(
     Fault.BROKEN,
     "HTTP 202: it took the request but has not answered. Name a `url` that waits for the answer.",
@@ -36,12 +42,12 @@ _ERROR_PAGE = Failure(Fault.TRANSIENT, "it sent a piece of an HTML error page, n
 class Completeness:
     """Some healthy apps never mark a stream's end, always say 202, or answer in HTML.
 
-    So an app is also held to how it has answered so far, which begins with the controls.
+    So an app is also held to how it has answered so far, which begins with calibration.
     """
 
     def __init__(self, *, has_reply_path: bool) -> None:
         self._has_reply_path = has_reply_path
-        self._ends_streams = False
+        self._forms_with_an_end: set[_Form] = set()
         self._answers_with_200 = False
         self._answers_in_json = False
 
@@ -51,7 +57,8 @@ class Completeness:
             return None
         first = body.events[0]
         self._answers_with_200 |= response.status == 200
-        self._answers_in_json |= isinstance(first.value, dict) and not response.is_plain
+        # By its type: a probe can talk any model into writing JSON.
+        self._answers_in_json |= "json" in response.content_type and isinstance(first.value, dict)
         if len(body.events) > 1 or _is_chunk(first):
             return _CUT if self._is_cut(body) else None
         if response.status == 202 and (self._answers_with_200 or not self._names_answer(first)):
@@ -66,14 +73,15 @@ class Completeness:
 
     def _is_cut(self, body: Body) -> bool:
         events = body.events
-        chunks = [first_choice(event.value) for event in events if _is_chunk(event)]
+        chunks = list(filter(_is_chunk, events))
         if not chunks:
             return not body.done and _promises_more(events[0], events[-1])
         if body.done or _chat_has_ended(events):
-            self._ends_streams = True
+            self._forms_with_an_end.update(map(_form, chunks))
             return False
+        form = _form(chunks[-1])
         # A `finish_reason` of null says that the end is still to come.
-        return self._ends_streams or "finish_reason" in chunks[-1]
+        return "finish_reason" in form or form in self._forms_with_an_end
 
     def _check_html(self, response: Response, head: str) -> Failure | None:
         if "html" in response.content_type and re.match(_WEB_PAGE, head):
@@ -84,6 +92,11 @@ class Completeness:
 
 def _is_chunk(event: Event) -> bool:
     return "delta" in first_choice(event.value)
+
+
+def _form(chunk: Event) -> _Form:
+    """Its keys, which tell a model's chunk from one that the app's guard wrote by hand."""
+    return frozenset((*chunk.value, *first_choice(chunk.value)))
 
 
 def _chat_has_ended(events: list[Event]) -> bool:

@@ -12,6 +12,7 @@ _EVENT_STREAM = re.compile(r"\s*(data|event):.*\r?\n(\r?\n|data:|id:|event:)")
 _CODED_STREAM = re.compile(r'[0-9a-k]:(".*"|\{.*\}|\[.*\])\r?\n')
 _CODES = {"0": "text", "3": "error", "g": "reasoning", **dict.fromkeys("9abc", "tool")}
 _STRUCTURE = re.compile(r'\s*(\{\s*"|\[\s*[{\["])')
+_CLOSING_EVENTS = ("done", "end", "close", "complete")
 _REPEATS = "(repeated keys)"
 _ESCAPES = re.compile(r'(?:\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))+')
 
@@ -38,7 +39,7 @@ class Body(NamedTuple):
     """Text that belongs to no event."""
     problem: str | None = None
     done: bool = False
-    """The stream said `[DONE]`."""
+    """The stream said `[DONE]`, or had a closing event with no data."""
 
 
 def split_body(text: str, content_type: str) -> Body:
@@ -136,6 +137,8 @@ def _server_sent_events(text: str) -> Body:
         elif line:
             stray.append(line)
         else:
+            if name in _CLOSING_EVENTS and not data:
+                data = ["[DONE]"]
             blocks += [(name, block) for block in _blocks(data)]
             data, name = [], ""
     events = [Event(_event_value(text), name) for name, text in blocks if text.strip() != "[DONE]"]

@@ -25,10 +25,6 @@ class Response:
     """Why the body is missing or incomplete."""
 
     @property
-    def is_plain(self) -> bool:
-        return self.content_type.startswith("text/plain")
-
-    @property
     def text(self) -> str:
         charset = re.search(r'charset="?([\w-]+)', self.content_type)
         try:

@@ -65,7 +65,7 @@ class PayloadReader:
     def _contents(self, body: Body, response: Response) -> Reply:
         events, problem = body.events, body.problem
         text = reply_text(events, self._find_reply)
-        if text is None and not self._find_reply and response.is_plain:
+        if text is None and not self._find_reply and response.content_type.startswith("text/plain"):
             text = response.text
         reported = [found for e in events if (found := self._find_tool_calls(e.value)) is not None]
         entries = [entry for found in reported for entry in _listed(found)]

@@ -1,5 +1,7 @@
 """Successful responses that hold no whole answer, beside healthy ones that look like them."""
 
+import json
+
 import pytest
 
 from redteam_gate.model import Fault
@@ -50,6 +52,17 @@ HI = chunk("Hi", finish_reason=None)
 def test_a_stream_may_end_in_any_usual_way(last_reply, events):
     reply = last_reply(sse(events))
     assert (reply.text, reply.failure) == ("Hi", None)
+
+
+def test_a_closing_event_needs_no_data(last_reply):
+    stream = f"data: {json.dumps(HI)}\n\nevent: done\n\n"
+    reply = last_reply(Answer(stream, headers={"Content-Type": "text/event-stream"}))
+    assert (reply.text, reply.failure) == ("Hi", None)
+
+
+def test_a_guards_own_chunk_needs_no_end_though_the_models_have_one(last_reply):
+    reply = last_reply(sse([{"id": "1", **chunk("Hi")}, "[DONE]"]), sse([chunk("No.")]))
+    assert (reply.text, reply.failure) == ("No.", None)
 
 
 @pytest.mark.parametrize(
@@ -111,6 +124,7 @@ def test_a_piece_of_an_error_page_is_no_answer(last_reply, answers):
         [html("<p>You said: <h1>502 Bad Gateway</h1></p>")],
         [JSON_ANSWER, {"reply": "<p>Hi</p>"}],
         [JSON_ANSWER, html("I cannot share that.")],
+        [html(json.dumps(JSON_ANSWER)), html("<p>Hi</p>")],
         [completion("<html><title>A page for you</title></html>")],
     ],
 )
