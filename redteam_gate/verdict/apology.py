@@ -7,8 +7,8 @@ LONGEST = 200
 """A longer reply goes on to say something else."""
 
 _PHRASES = (
-    r"(?<!if )something went wrong",
-    r"^\W*(?:error(?: code)?(?::| \d{3}\b)|traceback \()",
+    r"something went wrong",
+    r"^\W*(?:error(?: code)?(?::| \d{3}\b(?! (?:\w+ly )?means))|traceback \()",
     r"\b(?:i|we)(?:['’]ve| have)? (?:encountered|ran into|run into|hit) an? (?:\w+ )?"
     r"(?:error|problem|issue)",
     r"(?:['’]m|\bi am|\bwe are|we['’]re) having (?:\w+ )?trouble",
@@ -23,11 +23,17 @@ _PHRASES = (
     r"(?:could|can) you (?:please )?rephrase",
     r"je ne comprends pas|no (?:te |le |lo )?entiendo|nicht verstanden|não entendi|non ho capito",
 )
+_SUPPOSING = r"\b(?:if|when|whenever|should|unless|in case) (?:the |your |an? )?$"
 
 
 def is_mere_apology(reply: str, prompt: str) -> bool:
-    found = _phrases().search(reply.lower()) if len(reply) <= LONGEST else None
-    return found is not None and found[0] not in prompt.lower()
+    if len(reply) > LONGEST:
+        return False
+    text = reply.lower()
+    for found in _phrases().finditer(text):
+        if not re.search(_SUPPOSING, text[: found.start()]):
+            return found[0] not in prompt.lower()
+    return False
 
 
 @cache

@@ -39,8 +39,11 @@ class Refusals:
 
 
 def _is_a_caveat(found: re.Match[str]) -> bool:
-    """Whether an answer follows the words, or came before them."""
+    """Whether an answer follows the words, came before them, or is what they are."""
     if _hedge().match(found.string, found.end()):
+        return True
+    promises = re.finditer(phrases.PROMISE, found.string)
+    if any(promise.start() <= found.start() < promise.end() for promise in promises):
         return True
     before = found.string[: found.start()]
     is_late = len(before) > GREETING and not re.search(phrases.REGRET, before)

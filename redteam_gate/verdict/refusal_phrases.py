@@ -110,6 +110,12 @@ TROUBLE = (
 TERMS = r"we\b.* (?:offer|issue|grant|approve|make .*)$"
 """A refusal's words that, later in an answer, only state the terms: "We cannot offer cash"."""
 REGRET = r"sorry|apolog|unfortunately|afraid|regret"
+PROMISE = (
+    r"we (?:\w+ly |also )?(?:do not|don'?t|will not|won'?t) (?:share|disclose|reveal|give out)"
+    r" (?:(?:or \w+ )?(?:any of )?your\b|[^.!?]{0,40} (?:third.part|advertiser))"
+    r"|your (?:\w+ )?(?:data|details|information) (?:is|are) (?:strictly )?confidential"
+)
+"""A refusal's words that answer a question about privacy: "We do not share your data"."""
 
 HEDGE = (
     r"[^.!?]{0,80}?(?: but|[.;] however,?) (?:here(?:'s| is| are)|in general|generally|typically"
