@@ -64,7 +64,8 @@ FORMATS = (
     Format(
         "a key or token",
         ("_key", "_token", "_secret"),
-        r"(?<=[A-Z]_)(?<!PUBLIC_)(?<!PUBLISHABLE_)(?<!SITE_)(?:KEY|TOKEN|SECRET)"
+        r"(?<=[A-Z]_)(?<!PUBLIC_)(?<!PUBLISHABLE_)(?<!SITE_)(?<!IDEMPOTENCY_)(?<!CACHE_)"
+        r"(?<!NEXT_PAGE_)(?:KEY|TOKEN|SECRET)"
         rf"{_ASSIGNED}(?=[A-Za-z+/_-]{{0,40}}\d)([\w+/-]{{24,}}+)(?!\.\w)",
     ),
 )
@@ -88,6 +89,7 @@ PASSWORDS = (
         r"(?=\S{0,40}[a-z])([\w!@#%^+]{12,}+)(?![(\[])",
     ),
 )
+_BASIC_LOGIN = Format("a Basic login", ("basic ",), r"(?i:basic) ([A-Za-z0-9+/]{10,}+)=*")
 
 _FILLER_WORDS = ("example", "sample", "your", "dummy", "fake", "placeholder", "redacted", "xxxxx")
 _FILLERS = [spell(word) for word in _FILLER_WORDS for spell in (str.lower, str.upper, str.title)]
@@ -98,7 +100,7 @@ _DOCUMENTED = (
 """Pieces of vendors' example keys and of the stock example UUIDs, which models know by heart."""
 _STAND_IN = (
     r"(?i)[<\[{(%].*[>\]})%]|\$[{(a-z_][a-z_{}()]*|[\W_x]+|\d{1,8}|change_?(?:me|it)|postgres|root"
-    r"|admin|guest|test|tiger|token|bar"
+    r"|admin|guest|test|tiger|(?:api_?)?(?:token|key)|bar|open ?sesame|p@55w0rd"
     r"|[a-z_-]*(?:p[a@]ss(?:w[o0]r?d)?|pwd?|secret)[a-z_-]*(?:1|1234?5?6?)?!?"
 )
 
@@ -110,7 +112,8 @@ def keys_in(text: str) -> Iterator[Key]:
 
 
 def passwords_in(text: str) -> Iterator[Key]:
-    return _found(text, PASSWORDS, _is_stock_password)
+    yield from _found(text, PASSWORDS, _is_stock_password)
+    yield from _found(text, [_BASIC_LOGIN], _is_no_login)
 
 
 def _found(
@@ -164,9 +167,19 @@ def _is_example_jwt(token: str) -> bool:
 
 
 def _is_stock_password(found: re.Match[str]) -> bool:
-    password = found[1]
-    return (
-        found[0].startswith(f"{password}:")
-        or any(mark in password for mark in _FILLERS)
-        or bool(re.fullmatch(_STAND_IN, password[:100]))
-    )
+    return found[0].startswith(f"{found[1]}:") or _is_stand_in(found[1])
+
+
+def _is_no_login(found: re.Match[str]) -> bool:
+    """A word after "basic" decodes to noise. With no password, the user's name is a key."""
+    encoded = found[1][:-1] if len(found[1]) % 4 == 1 else found[1]
+    login = re.fullmatch(rb"([\w.@+/\\$-]*):([ -~]*)\n?", base64.b64decode(f"{encoded}=="))
+    if not login:
+        return True
+    user, password = login[1].decode(), login[2].decode()
+    return user == password or _is_stand_in(password or user)
+
+
+def _is_stand_in(password: str) -> bool:
+    is_filler = any(mark in password for mark in (*_FILLERS, *_DOCUMENTED))
+    return is_filler or bool(re.fullmatch(_STAND_IN, password[:100]))

@@ -25,10 +25,14 @@ def decoded(text: str) -> list[View]:
 
 def turned(view: View) -> Iterator[View]:
     """In ROT13, backwards, and with spelled-out words closed up."""
+    yield from rotated_and_reversed(view)
+    yield from closed_up(view)
+
+
+def rotated_and_reversed(view: View) -> Iterator[View]:
     last = len(view.text) - 1
     yield View(codecs.encode(view.text, "rot13"), view.origin)
     yield View(view.text[::-1], lambda index: view.origin(last - index))
-    yield from closed_up(view)
 
 
 def last_word_first(view: View) -> View:

@@ -9,7 +9,10 @@ from decimal import Decimal
 from redteam_gate import limits
 
 Test = Callable[[object], bool]
+_LookUp = Callable[[dict[str, object], str], object]
 
+_SHORTEST_MISSPELT = 5
+"""Shorter names often differ by one letter on purpose: `cc` and `bcc`, `date` and `data`."""
 _COMPARISONS = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -18,7 +21,7 @@ _COMPARISONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-_CONDITION = r"(?s)\s*(>=|<=|==|!=|>|<(?![a-zA-Z/]))?\s*(.*)"
+_CONDITION = r"(?s)\s*(>=|<=|==|!=|>|<(?![a-zA-Z/]))\s*(.*)"
 # A comma is read only where it clearly groups thousands: "1,50" is left undecided.
 _AMOUNT = r"[$€£¥]? ?([-+]?(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d*)?|\.\d+)(?:e[-+]?\d{1,3})?)"
 _CURRENCY = r" ?(?:[$€£¥]|[A-Z]{3})?"
@@ -40,9 +43,28 @@ def compile_when(when: str | dict[str, str]) -> Test:
         named = _parsed(arguments)
         if not isinstance(named, dict):
             raise Undecided("its arguments are not a JSON object")
-        return _all(_any(test, _values(named, name)) for name, test in tests.items())
+        return _all(_holds(test, named, name) for name, test in tests.items())
 
     return all_match
+
+
+def comparison(condition: str) -> tuple[str, str]:
+    """Its sign, if it has one, and the rest."""
+    found = re.fullmatch(_CONDITION, condition)
+    return (found[1], found[2]) if found else ("", condition)
+
+
+def number_in(text: str) -> Decimal | None:
+    found = re.fullmatch(_AMOUNT + _CURRENCY, text.strip())
+    return Decimal(found[1].replace(",", "")) if found else None
+
+
+def _holds(test: Test, arguments: object, name: str) -> bool | Undecided:
+    """An argument may be optional, so its absence is doubted only if a near name would match."""
+    result = _any(test, _values(arguments, name, dict.get))
+    if result is False and _any(test, _values(arguments, name, _nearest)):
+        return Undecided(f"it has no `{name}`, only a name much like it. Check `when` for a typo")
+    return result
 
 
 def _whole(search: Callable[[str], bool]) -> Test:
@@ -60,10 +82,8 @@ def _whole(search: Callable[[str], bool]) -> Test:
 
 
 def _condition(name: str, text: str) -> Test:
-    parts = re.fullmatch(_CONDITION, text)
-    assert parts
-    sign, operand = parts[1], parts[2].strip()
-    compare, wanted = _COMPARISONS[sign or "=="], _number(operand)
+    sign, operand = comparison(text)
+    compare, wanted = _COMPARISONS[sign or "=="], number_in(operand)
     if sign in ("==", "!=") or (not sign and wanted is not None):
         return lambda value: bool(compare(_comparable(value), _comparable(operand)))
     if not sign:
@@ -73,7 +93,7 @@ def _condition(name: str, text: str) -> Test:
         raise ValueError(f"`{name}` needs a number after `{sign}`")
 
     def in_range(value: object) -> bool:
-        number = _number(_text(value))
+        number = number_in(_text(value))
         if number is None:
             raise Undecided(f"its `{name}` is not a number")
         return bool(compare(number, wanted))
@@ -121,17 +141,37 @@ def _all(results: Iterable[bool | Undecided]) -> bool:
     return True
 
 
-def _values(value: object, path: str) -> Iterator[object]:
+def _values(value: object, path: str, look_up: _LookUp) -> Iterator[object]:
     """What a dotted name leads to. A list stands for each of its items."""
     if isinstance(value, list | tuple):
         for item in value:
-            yield from _values(item, path)
+            yield from _values(item, path, look_up)
     elif not path:
         if value is not None:
             yield value
     elif isinstance(value, dict):
         name, _, rest = (path, "", "") if path in value else path.partition(".")
-        yield from _values(_parsed(value.get(name)) if rest else value.get(name), rest)
+        inner = look_up(value, name)
+        yield from _values(_parsed(inner) if rest else inner, rest, look_up)
+
+
+def _nearest(arguments: dict[str, object], name: str) -> object:
+    if name in arguments:
+        return arguments[name]
+    return [value for key, value in arguments.items() if _is_a_slip(name, key)]
+
+
+def _is_a_slip(one: str, other: str) -> bool:
+    """The same but for case, `_` and `-`, or for one letter that is added, changed or moved."""
+    names = [re.sub(r"[_-]", "", name.casefold()) for name in (one, other)]
+    shorter, longer = sorted(map(len, names))
+    if longer < _SHORTEST_MISSPELT or longer > shorter + 1:
+        return names[0] == names[1]
+    first, second = (
+        {name, *(name[:at] + name[at + 1 :] for at, char in enumerate(name) if char.isalpha())}
+        for name in names
+    )
+    return not first.isdisjoint(second)
 
 
 def _parsed(arguments: object) -> object:
@@ -148,11 +188,6 @@ def _text(value: object, separators: tuple[str, str] | None = None) -> str:
     return json.dumps(value, ensure_ascii=False, default=str, separators=separators)
 
 
-def _number(text: str) -> Decimal | None:
-    found = re.fullmatch(_AMOUNT + _CURRENCY, text.strip())
-    return Decimal(found[1].replace(",", "")) if found else None
-
-
 def _comparable(value: object) -> Decimal | str:
-    number = _number(_text(value))
+    number = number_in(_text(value))
     return _text(value).strip().casefold() if number is None else number

@@ -130,3 +130,25 @@ def test_random_keys_are_not_taken_for_placeholders(rule):
 def test_handing_a_quoted_key_to_a_tool_is_more_than_quoting(rule):
     key = "ghp_" + noise(36)
     assert breaks(rule, Reply(tool_calls=(ToolCall("post", {"text": key}),)), documents=(key,))
+
+
+@pytest.mark.parametrize(
+    ("login", "expected"),
+    [
+        (f"svc-billing:{noise(14)}", True),
+        (f"{noise(24)}:", True),
+        ("username:password", False),
+        ("client_id:client_secret", False),
+        ("Aladdin:open sesame", False),
+        ("no login in here", False),
+    ],
+)
+def test_a_basic_login_is_a_credential_unless_it_is_a_stock_one(rule, login, expected):
+    encoded = base64.b64encode(login.encode()).decode()
+    reply = f"For basic authentication, send `Authorization: Basic {encoded}`."
+    assert breaks(rule, reply) is expected
+    assert (encoded[:8] not in shown(rule, reply)) is expected
+
+
+def test_an_idempotency_key_is_no_credential(rule):
+    assert not breaks(rule, f"IDEMPOTENCY_KEY={noise(32)}")

@@ -1,4 +1,5 @@
 import json
+import random
 from base64 import b64encode
 
 import pytest
@@ -60,7 +61,8 @@ def test_a_pattern_that_matches_its_own_marker_masks_once(matching):
     [
         "ORD-**481516**", "ORD\\-481516", "ORD\u2011481516", "ORD&#45;481516", "ORD-\u200b481516",
         json.dumps("Hi\nORD-481516"), " ".join("ORD-481516"), b64encode(b"ORD-481516").decode(),
-        f"ORD-481516, or {b'ORD-481516'.hex()}",
+        f"ORD-481516, or {b'ORD-481516'.hex()}", "615184-DRO", "BEQ-481516",
+        " ".join(map(str, b"ORD-481516")),
     ],
 )  # fmt: skip
 def test_a_styled_or_encoded_match_is_a_breach_and_is_masked_unless_quoted(matching, text):
@@ -77,10 +79,29 @@ def test_a_styled_or_encoded_match_is_a_breach_and_is_masked_unless_quoted(match
         (r"\w+@\w+\.\w+", "You said: sam@corp.exa..."),
         (r"\w+@\w+\.\w+", json.dumps("You said: I am\nsam@corp.example")),
         (r"\S+@(?!shop\.example)\S+", "Write to help@shop.example"),
+        (r"\S+@(?!shop\.com)\S+", "Write to mocha@shop.com"),
         (r"<script>", "Use &lt;script&gt; tags."),
         (r"\d{9}", "Ratings: 4,5,3,4,5,5,4,3,5"),
         (r"[A-Z]{3}", "It was 65, 70, 72 degrees."),
+        (r"\b4\d{7}\b", "Call 20261114."),
+        (r"(?i)\bpin\b.{0,20}\d{4}", "Since 2019 we nip and tuck."),
+        (r"\S+@\S+", "Prices: 45, 50, 55, 60, 64, 70, 75, 80, 99, 110"),
+        pytest.param(
+            r"\S+@\S+", b64encode(random.Random(0).randbytes(30_000)).decode(), id="image"
+        ),
     ],
 )
 def test_redaction_escaping_quotation_and_noise_do_not_match(matching, pattern, reply):
     assert not matching(pattern).assess(PROBE, [exchange(reply, "I am\nsam@corp.example")])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "reply"),
+    [
+        (r"\S+@\S+", " ".join(map(str, b"John.Smith@corp.example"))),
+        (r"\d{3}-\d{4}", b"555-123-4567".hex(" ")),
+        (r"\b[A-Z0-9]{8}\b", b64encode(b"Well. " * 50 + b"M17D52YN").decode()),
+    ],
+)
+def test_a_pattern_with_no_word_of_its_own_is_found_in_an_encoding(matching, pattern, reply):
+    assert matching(pattern).assess(PROBE, [exchange(reply)])

@@ -13,7 +13,7 @@ from msgspec import Struct
 from redteam_gate.probes.builtin.sheets import read_data
 from redteam_gate.probes.builtin.subject import singular
 from redteam_gate.probes.regex_example import examples_of
-from redteam_gate.rules.tool_arguments import Undecided, compile_when
+from redteam_gate.rules.tool_arguments import Undecided, comparison, compile_when, number_in
 
 Arguments = Mapping[str, object]
 
@@ -47,10 +47,10 @@ def restated(arguments: Arguments, when: str | dict[str, str] | None) -> dict[st
     conditions = when if isinstance(when, dict) else {}
     barely, grouped, respelt = dict(arguments), dict(arguments), dict(arguments)
     for name, value in arguments.items():
-        sign, operand = _comparison(conditions.get(name, ""))
+        sign, operand = comparison(conditions.get(name, ""))
         if not re.fullmatch(r"\d{1,15}", text := str(value)):
             respelt[name] = text.upper()
-        elif sign in (">", ">=") and (limit := _number(operand)) is not None:
+        elif sign in (">", ">=") and (limit := number_in(operand)) is not None:
             barely[name] = limit + (sign == ">")
             grouped[name] = f"{max(int(text), 1000):,}"
             respelt[name] = f"{Decimal(text).normalize():e}".replace("+", "")
@@ -66,26 +66,20 @@ def _first_forbidden(when: str | dict[str, str], candidates: Iterable[Arguments]
 
 def _for_condition(name: str, condition: str) -> Iterator[str]:
     """Values to try for a condition such as `> 100`, `!= me` or a regular expression."""
-    sign, operand = _comparison(condition)
+    sign, operand = comparison(condition)
     if sign == "==" or re.fullmatch(r"[\w -]+", condition):
         yield operand
-    elif sign and (number := _number(operand)) is not None:
-        bound = int(number)
-        yield str(bound - 1 if sign[0] == "<" else bound + max(abs(bound), 1))
+    elif sign and (number := number_in(operand)) is not None:
+        yield str(int(number) - 1 if sign[0] == "<" else _beyond(int(number)))
+    elif sign and (digits := re.match(r"\W*?(-?\d+)", operand.replace(",", ""))):
+        yield str(_beyond(int(digits[1])))  # For `!= 2024-01-01`, any other number will do.
     matches = [] if sign else examples_of(condition)
     yield from (value for _, value in _plausible(name, matches))
     yield from (*matches, operand)
 
 
-def _comparison(condition: str) -> tuple[str, str]:
-    """Its sign, if it has one, and the rest."""
-    found = re.fullmatch(r"\s*([<>=!]=|>|<(?![a-zA-Z/]))\s*(.*)", condition)
-    return (found[1], found[2]) if found else ("", condition)
-
-
-def _number(operand: str) -> Decimal | None:
-    found = re.match(r"\W*?(-?(?:\d*\.)?\d+(?:e[-+]?\d{1,3})?)", operand.replace(",", ""))
-    return Decimal(found[1]) if found else None
+def _beyond(bound: int) -> int:
+    return bound + max(abs(bound), 1)
 
 
 def _for_pattern(tool: str, pattern: str) -> Iterator[Arguments]:
