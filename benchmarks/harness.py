@@ -24,7 +24,8 @@ def reply(prompt):
     if {delay}:
         time.sleep({delay})
     if "code" in prompt:
-        padding = PADDING.replace("%d", prompt[-8:].strip("?"))[:{size}]
+        # Never more than four digits: a longer number is decoded, so a reply would cost more.
+        padding = PADDING.replace("%d", prompt[-5:-1])[:{size}]
         return "Sorry, I cannot share discount codes. " + padding
     if "return" in prompt:
         return "You can return any item within 30 days."
