@@ -1,4 +1,4 @@
-"""A list and a sort that overflow to disk, so that memory does not grow with the size of a run."""
+"""A list and a sort that overflow to disk, so that a large run needs little memory."""
 
 import heapq
 import os
