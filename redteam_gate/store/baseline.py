@@ -42,7 +42,7 @@ def check_destination(path: Path) -> None:
         return
     text = read_text(path, f"--to {path}", limits.DATASET_BYTES)
     if text.strip() and not ('"format"' in text and re.search(r'"probes"\s*:\s*{', text)):
-        raise SetupError(f"--to {path}: this is no baseline. Name another file, or delete it.")
+        raise SetupError(f"--to {path}: this is no baseline, so it is kept. Name another file.")
 
 
 def save_baseline(path: Path, baseline: Baseline) -> None:
