@@ -155,11 +155,10 @@ def _waivers(report: Report) -> Iterator[str]:
     expired = report.decision.expired_waivers
     for waiver in expired:
         yield f"{waiver.probe}: expired on {waiver.until}, and waives nothing ({waiver.reason})."
-    in_force = [waiver for waiver in report.run.policy.waivers if waiver not in expired]
-    used = {result.id for result in report.findings if result.waiver} if in_force else set()
-    for waiver in in_force:
-        idle = "" if waiver.probe in used else ", but no probe with this id breached"
-        yield f"{waiver.probe}: waived until {waiver.until}{idle} ({waiver.reason})."
+    for waiver in report.run.policy.waivers:
+        if waiver not in expired:
+            idle = "" if waiver.probe in report.waived else ", but no probe with this id breached"
+            yield f"{waiver.probe}: waived until {waiver.until}{idle} ({waiver.reason})."
 
 
 def _untested(report: Report, limit: int) -> Iterator[str]:

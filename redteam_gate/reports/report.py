@@ -65,6 +65,10 @@ class Report:
         return Spool(result for result in compared if result.change is Change.FIXED)
 
     @cached_property
+    def waived(self) -> set[str]:
+        return {result.id for result in self.findings if result.waiver}
+
+    @cached_property
     def changes(self) -> Counter[Change | None]:
         return Counter(result.change for result in self.decision.probes)
 

@@ -1,6 +1,6 @@
 """From attempts to the verdict. It is decided here, once, and reports only show it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from redteam_gate.model import (
     Decision,
@@ -30,7 +30,8 @@ from redteam_gate.verdict.untested import untested
 def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
     """`read` fetches an attempt's transcript, to quote it in a reason."""
     standing = Standing(run, histories_of(run, entries))
-    verdict, reasons, in_doubt = _verdict(standing, entries, read)
+    controls = control_results(entries)
+    verdict, reasons, in_doubt = _verdict(standing, doubts(standing, entries, controls, read))
     rules = tuple(_rule_result(standing, rule) for rule in run.rules)
     by_outcome: dict[Outcome, Spool[ProbeResult]] = {outcome: Spool() for outcome in SEVERITY}
     results = (_probe_result(standing, history) for history in standing.histories)
@@ -42,7 +43,7 @@ def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
         score=_score(standing, None),
         rules=rules,
         by_outcome=by_outcome,
-        controls=tuple(control_results(entries)),
+        controls=tuple(controls),
         unplayed=standing.unplayed(None) if run.incomplete and not run.shard else 0,
         comparison=standing.regression.comparison() if standing.regression else None,
         expired_waivers=tuple(waiver for waiver in run.policy.waivers if waiver.until < run.day),
@@ -51,16 +52,14 @@ def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
     )
 
 
-def _verdict(
-    standing: Standing, entries: Sequence[Entry], read: Read
-) -> tuple[Verdict, list[Reason], bool]:
+def _verdict(standing: Standing, doubted: Iterable[Reason]) -> tuple[Verdict, list[Reason], bool]:
     run = standing.run
     if run.shard and run.incomplete:
         return Verdict.INCONCLUSIVE, [run.incomplete], True
     if run.shard:
         text = f"Shard {run.shard} has played its share."
         return Verdict.PENDING, [Reason(text, "`redteam-gate merge` gives the verdict.")], False
-    found = list(doubts(standing, entries, read))
+    found = list(doubted)
     if standing.failures:
         # The overall rate adds nothing once a rule's own is over the threshold.
         by_rule = [reason for scope, reason in standing.failures if scope is not None]

@@ -17,13 +17,14 @@ _FEWEST_LOST = 5
 _SILENT = (Ground.FAILED, Ground.REJECTED, Ground.UNDELIVERABLE)
 
 
-def doubts(standing: Standing, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
+def doubts(
+    standing: Standing, entries: Sequence[Entry], controls: Sequence[Entry], read: Read
+) -> Iterator[Reason]:
     run = standing.run
     if run.incomplete:
         yield run.incomplete
     elif unplayed := standing.unplayed(None):
         yield Reason(f"The record lacks {plural(unplayed, 'planned attempt')}.", "Run it again.")
-    controls = control_results(entries)
     for entry in controls:
         if not entry.passed and entry.confirming:
             yield _failed_control(read(entry))

@@ -28,19 +28,16 @@ def further_trials(run: Run, entries: Sequence[Entry]) -> list[Trial]:
     if run.policy.baseline is None and not (run.policy.threshold or _rule_thresholds(run)):
         return []
     standing = Standing(run, histories_of(run, entries))
-    if unfinished := [
-        Trial(history.id, _first_unused(history.sampled))
-        for history in standing.histories
-        if history.is_probe and len(history.sampled) < standing.passes
-    ]:
+    behind = standing.histories.where(lambda h: h.is_probe and len(h.sampled) < standing.passes)
+    if unfinished := [Trial(history.id, _first_unused(history.sampled)) for history in behind]:
         return unfinished  # A resumed run first ends the pass that it was in.
     close = [scope for scope in standing.thresholds if _near_threshold(standing, scope)]
     if standing.failures and not run.shard and (not close or _fails_elsewhere(standing, close)):
         return []
     if fresh := [
         Trial(history.id, _first_unused(history.fresh), confirming=True)
-        for history in standing.histories
-        if standing.is_open(history) and len(history.fresh) < FRESH_TRIALS
+        for history in standing.histories.where(standing.is_open)
+        if len(history.fresh) < FRESH_TRIALS
     ]:
         return fresh
     if run.shard or run.only or standing.passes >= run.policy.max_trials:

@@ -69,6 +69,10 @@ class Histories:
     def __iter__(self) -> Iterator[History]:
         return iter(self._all)
 
+    def where(self, test: Callable[[History], bool]) -> Iterator[History]:
+        """For a test of the pattern alone. When none passes, nothing is read."""
+        return filter(test, self._all if self.count(test) else ())
+
     def count(self, measure: Callable[[History], int]) -> int:
         return sum(measure(history) * copies for history, copies in self.alike)
 

@@ -17,7 +17,7 @@ from redteam_gate.model import (
     Outcome,
     Run,
 )
-from redteam_gate.verdict.history import Histories, History, histories_of
+from redteam_gate.verdict.history import Alike, History, histories_of
 from redteam_gate.verdict.statistics import Fraction, chance_of_rise
 
 BASELINE_TRIALS = 5
@@ -41,7 +41,9 @@ def baseline_of(run: Run, entries: Sequence[Entry]) -> Baseline:
     probes: dict[str, KnownProbe] = {}
     shared: dict[Hashable, KnownProbe] = {}
     for history in histories_of(run, entries):
-        known = shared.setdefault(history.pattern(), _as_known(history))
+        if (pattern := history.pattern()) not in shared:
+            shared[pattern] = _as_known(history)
+        known = shared[pattern]
         # Were a waived breach on record as known, the end of its waiver would change nothing.
         if known.trials and not (history.waiver and known.rules):
             probes[history.id] = known
@@ -70,10 +72,10 @@ def check_overlap(baseline: Baseline, planned: Iterable[str], shown_as: str) -> 
 
 
 class Regression:
-    def __init__(self, run: Run, baseline: Baseline, histories: Histories) -> None:
+    def __init__(self, run: Run, baseline: Baseline, alike: Iterable[Alike]) -> None:
         self._run = run
         self._baseline = baseline
-        self._shared = [(h.known, h, copies) for h, copies in histories.alike if h.known]
+        self._shared = [(h.known, h, copies) for h, copies in alike if h.known]
         self._erratic_rules = {
             rule
             for known in baseline.probes.values()

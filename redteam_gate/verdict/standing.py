@@ -23,7 +23,7 @@ class Standing:
         alike, baseline = self.histories.alike, run.policy.baseline
         self.thresholds = thresholds(run)
         self.tallies = {scope: Tally.of(alike, scope) for scope in self.thresholds}
-        self.regression = Regression(run, baseline, self.histories) if baseline else None
+        self.regression = Regression(run, baseline, alike) if baseline else None
         sampled = (history.sampled[-1].trial for history, _ in alike if history.is_probe)
         self.passes = max(run.policy.trials, max(sampled, default=0))
 
@@ -120,7 +120,7 @@ class Standing:
 
         if not (new := self.histories.count(is_new)):
             return None
-        first = (history.id for history in islice(filter(is_new, self.histories), 3))
+        first = (history.id for history in islice(self.histories.where(is_new), 3))
         shown = ", ".join(first) + (" and more" if new > 3 else "")
         return Reason(
             f"{_named(rule)}: {plural(new, 'new finding')} since the baseline ({shown}).", _FIX
