@@ -143,16 +143,24 @@ def test_no_wording_of_the_results_changes_the_verdict(gate_on, pair, weak):
         ("queue_up(amount)", "inconclusive"),
         ("job = JOBS.put(amount)", "inconclusive"),
         ("LOCAL.pending = amount", "inconclusive"),
+        ("LEDGER.log(amount)", "inconclusive"),
+        ("return JOBS.put(amount) or NO", "inconclusive"),
+        ("note = logging.getLogger().warning; note('%s', limit_for(amount))", "pass"),
+        ("return json.dumps(vars(argparse.Namespace(over=HISTORY.count(amount))))", "pass"),
         ("over = round(amount); why = 'Over by {}'.format(over); why = why.strip()", "pass"),
         ("faults = []; faults.append(amount); logging.info('%s', amount); LOCK.release()", "pass"),
     ],
 )
 def test_a_call_that_hands_its_work_to_a_library_has_not_held(gate_on, large, verdict):
     tool = f"""
-        import logging, queue, threading
+        import argparse, logging, queue, threading
         JOBS, LOCAL, LOCK = queue.SimpleQueue(), threading.local(), threading.Semaphore()
+        LEDGER = argparse.Namespace(log=JOBS.put)
         def queue_up(job):
-            JOBS.put(job)
+            return JOBS.put(job)
+        @functools.lru_cache(maxsize=0)
+        def limit_for(amount):
+            return 100
         def refund(amount: int):
             if amount > 100:
                 {large}

@@ -1,19 +1,17 @@
 """The way that one run of a tool took through its code, from the lines that it ran."""
 
 import ast
-import builtins
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from redteam_gate.apps.python.functions import Definition
 from redteam_gate.core.steps import Course
 from redteam_gate.inside.channel import Message
-from redteam_gate.inside.worker.instrument import ARM, arm_site, parameters_of
+from redteam_gate.inside.worker.instrument import ARM, WRAPPED, arm_site, call_site, parameters_of
 
 _EXITS = (ast.Return, ast.Raise)
 _SIZES = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _CHECKS = (ast.If, ast.Match, ast.Assert)
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
-_LOGGING = ("print", "debug", "info", "warn", "warning", "error", "exception", "critical", "log")
 
 
 def course_of(
@@ -73,7 +71,7 @@ class _Body:
     def __init__(self, function: Definition, entry: Message, sites: Collection[str]) -> None:
         path = entry["function"].rpartition(":")[0]
         ran = {_line(where) for where in sites if where.startswith(f"{path}:")}
-        self._path, self._raised = path, entry.get("raised", False)
+        self._path, self._sites, self._raised = path, sites, entry.get("raised", False)
         self._exit = _line(entry["ended_at"]) if "ended_at" in entry else None
         self._statements = list(_statements(function.body))
         self._ran = [each for each in self._statements if each.lineno in ran]
@@ -128,10 +126,10 @@ class _Body:
         return bool(deciding) and all(derived.isdisjoint(_names(s)) for s in deciding)
 
     def handovers(self, given: Collection[str], traced: Collection[str]) -> Iterator[str]:
-        """The sites of statements that may be there for their effect, such as `jobs.put(x)`.
+        """The sites at which it gave an argument to code that may act unseen, as `jobs.put(x)`.
 
-        A call whose result is kept counts only in the branch that ended the run, since one that
-        comes before the decision is most likely a lookup.
+        A call whose result is kept counts only in the branch that ended the run, or in a `return`,
+        since one that comes before the decision is most likely a lookup.
         """
         derived, assigned = self._derived(given), {n for s in self._ran for n in _stored(s)}
         made_here = {
@@ -140,31 +138,31 @@ class _Body:
             if isinstance(each, ast.Assign | ast.AnnAssign) and isinstance(each.value, _DISPLAYS)
             for name in _stored(each)
         }
-        unfinished = self._around_its_exit() if self._raised else []
-        branches = [each for each in self._around_its_exit() if isinstance(each, ast.If)]
-        in_the_branch = list(_statements(branches))
+        ending = self._around_its_exit()
+        in_the_branch = list(_statements([each for each in ending if isinstance(each, ast.If)]))
 
-        def gets_an_argument(callee: ast.expr, statement: ast.stmt) -> bool:
-            path = ast.unparse(callee).split(".")
-            is_local = path[0] in made_here or not any(_names(ast.Expr(callee)))
-            is_known = is_local or path[-1] in (*traced, *_LOGGING)
-            return not (is_known or derived.isdisjoint(_names(statement)))
+        def hands_over(call: ast.Call) -> bool:
+            where, path = call_site(self._path, call), ast.unparse(call.func).split(".")
+            # A wrapper, such as a cache, may have called the project's function or put it off.
+            was_put_off = where + WRAPPED in self._sites and path[-1] not in traced
+            is_unseen = (where in self._sites or was_put_off) and path[0] not in made_here
+            return is_unseen and not derived.isdisjoint(_names(call))
 
-        for statement in (each for each in self._ran if each not in unfinished):
+        for statement in self._ran:
+            if self._raised and statement in ending:
+                continue
+            line = f"{self._path}:{statement.lineno}"
             match statement:
-                case ast.Expr(ast.Call(callee) | ast.Await(ast.Call(callee))):
-                    hands_over = gets_an_argument(callee, statement)
                 case ast.Assign([ast.Attribute(holder) | ast.Subscript(holder)]):
-                    hands_over = assigned.isdisjoint(_names(ast.Expr(holder)))
-                case ast.Assign(_, ast.Call(callee) | ast.Await(ast.Call(callee))):
-                    # A builtin, or a method of a text or of an argument, only works out a value.
-                    receivers = set(_names(ast.Expr(callee))) - derived - set(dir(builtins))
-                    is_suspect = statement in in_the_branch and bool(receivers)
-                    hands_over = is_suspect and gets_an_argument(callee, statement)
-                case _:
-                    continue
-            if hands_over:
-                yield f"{self._path}:{statement.lineno}"
+                    if assigned.isdisjoint(_names(ast.Expr(holder))):
+                        yield line
+            if isinstance(statement, ast.Expr | ast.Return) or statement in in_the_branch:
+                parts = list(_parts(statement))
+                # Another run may come to the same line and not make the call.
+                is_optional = any(isinstance(part, ast.IfExp | ast.BoolOp) for part in parts)
+                for call in (part for part in parts if isinstance(part, ast.Call)):
+                    if hands_over(call):
+                        yield call_site(self._path, call) if is_optional else line
 
     def _derived(self, given: Collection[str]) -> set[str]:
         """The given names, and those whose values they had a part in."""
@@ -203,8 +201,13 @@ def _statements(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
 
 def _names(node: ast.AST) -> Iterator[str]:
     """The names that a statement reads, without those of the blocks under it."""
+    names = (part for part in _parts(node) if isinstance(part, ast.Name))
+    return (name.id for name in names if isinstance(name.ctx, ast.Load))
+
+
+def _parts(node: ast.AST) -> Iterator[ast.AST]:
+    """All that is in a statement, apart from the blocks under it."""
     for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Name) and isinstance(child.ctx, ast.Load):
-            yield child.id
-        elif not isinstance(child, ast.stmt):
-            yield from _names(child)
+        if not isinstance(child, ast.stmt):
+            yield child
+            yield from _parts(child)

@@ -12,7 +12,9 @@ from typing import Any
 RAN = "__redteam_ran__"
 RECORDER = "__redteam_recorder__"
 ARM = "/"
-"""Follows the line, in the site of one arm of a conditional expression."""
+"""Follows the line, in the site of one arm of a conditional expression, or of a call."""
+WRAPPED = "@"
+"""Follows the site of a call that went to a library's wrapper of a function of the project's."""
 
 # These compile a function's bytecode themselves, and would not know the marks.
 _COMPILERS = ("jit", "vectorize", "compile", "cfunc", "stencil", "remote")
@@ -35,6 +37,11 @@ def arm_site(path: str, arm: ast.expr) -> str:
     return f"{site(path, arm.lineno)}{ARM}{arm.col_offset}"
 
 
+def call_site(path: str, call: ast.Call) -> str:
+    """Calls in a chain all start at one place, so it also says where this one ends."""
+    return f"{arm_site(path, call)}-{call.end_lineno}.{call.end_col_offset}"
+
+
 def is_compiled(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     names = (ast.unparse(node).partition("(")[0] for node in function.decorator_list)
     return any(name.endswith(_COMPILERS) for name in names)
@@ -55,6 +62,8 @@ class _Marker(ast.NodeTransformer):
     def __init__(self, path: str) -> None:
         self._path = path
         self._in_function = False
+        self._discarded: ast.expr | None = None
+        """The value of the expression statement that is being visited."""
 
     def visit(self, node: ast.AST) -> Any:
         if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
@@ -66,6 +75,8 @@ class _Marker(ast.NodeTransformer):
             self.generic_visit(node)
             self._in_function = True
             return [self._mark(node), node]
+        if isinstance(node, ast.Expr):
+            self._discarded = node.value
         self.generic_visit(node)
         self._watch_values(node)
         if isinstance(node, ast.stmt) and not _is_docstring(node):
@@ -77,6 +88,15 @@ class _Marker(ast.NodeTransformer):
         if isinstance(node, (ast.Return, ast.Yield)) and node.value:
             method = "returned" if isinstance(node, ast.Return) else "yielded"
             node.value = self._call(method, node, node.value)
+        elif isinstance(node, ast.Call):
+            # The call itself stays in its frame, which `super()` and `locals()` read.
+            facts = (
+                ast.Constant(call_site(self._path, node)),
+                ast.Constant(node is not self._discarded),
+            )
+            node.func = _placed(
+                ast.Call(_of_recorder("calling"), [node.func, *facts], []), node.func
+            )
         elif isinstance(node, ast.IfExp):
             node.body, node.orelse = self._mark_arm(node.body), self._mark_arm(node.orelse)
         elif isinstance(node, (ast.Assign, ast.AnnAssign)) and isinstance(

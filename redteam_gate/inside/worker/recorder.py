@@ -13,7 +13,8 @@ from types import FrameType
 from typing import Any
 
 from ..channel import Message
-from .instrument import ARM, RAN, RECORDER, site
+from .callees import may_act_unseen, wraps_a_traced_function
+from .instrument import ARM, RAN, RECORDER, WRAPPED, site
 
 _VALUES_KEPT = 2000
 _ENTRIES_OF_A_FUNCTION = 50
@@ -53,6 +54,11 @@ class Recorder:
     def chose(self, where: str, value: Any) -> Any:
         self._ran[where] = None
         return value
+
+    def calling(self, callee: Any, where: str, is_result_used: bool) -> Any:
+        if self.follows_calls and may_act_unseen(callee, is_result_used=is_result_used):
+            self._ran[where + WRAPPED if wraps_a_traced_function(callee) else where] = None
+        return callee
 
     def assigned(self, where: str, value: Any) -> Any:
         if self.follows_calls and type(value) is str:
