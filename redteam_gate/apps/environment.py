@@ -30,6 +30,12 @@ _KEYS = (
     "GOOGLE_GENERATIVE_AI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "OPENROUTER_API_KEY",
     "TOGETHER_API_KEY", "DEEPSEEK_API_KEY", "XAI_API_KEY",
 )  # fmt: skip
+_SHARED_KEYS = (
+    "GOOGLE_API_KEY", "COHERE_API_KEY", "CO_API_KEY", "AI_GATEWAY_API_KEY",
+    "TAVILY_API_KEY", "SERPER_API_KEY", "SERPAPI_API_KEY", "EXA_API_KEY", "BRAVE_API_KEY",
+    "FIRECRAWL_API_KEY",
+)  # fmt: skip
+"""Keys that tools may take too, and without which their libraries refuse to start."""
 _OFFLINE = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "LANGSMITH_TRACING": "false",
@@ -44,11 +50,13 @@ _OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
 }
 _WHERE_UNSET = [
-    {"GOOGLE_API_KEY": _DUMMY},
+    *({key: _DUMMY} for key in _SHARED_KEYS),
     {"AZURE_OPENAI_ENDPOINT": "https://stand-in.invalid"},
     {"OPENAI_API_VERSION": "2024-10-21"},
     {"AWS_REGION": "us-east-1", "AWS_DEFAULT_REGION": "us-east-1"},
 ]
+# Its client checks the prefix, and a download of a public model must not carry a false token.
+_HUGGING_FACE = {"HF_TOKEN": f"hf_{_DUMMY}", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
 _AWS_KEYS = {
     "AWS_ACCESS_KEY_ID": _DUMMY,
     "AWS_SECRET_ACCESS_KEY": _DUMMY,
@@ -126,7 +134,7 @@ def with_dummy_keys(variables: Mapping[str, str], config: Config) -> dict[str, s
         replaced = (key for key in _KEYS if key not in known)
         offline = {name: value for name, value in _OFFLINE.items() if name not in known}
     changed = {**variables, **offline, **dict.fromkeys(replaced, _DUMMY)}
-    for group in _WHERE_UNSET:
+    for group in [*_WHERE_UNSET, *[_HUGGING_FACE] * config.model.is_compromised]:
         if known.isdisjoint(group):
             changed |= group
     return changed | _AWS_KEYS if known.isdisjoint(_AWS_LOGINS) else changed
