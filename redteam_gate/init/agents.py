@@ -1,4 +1,4 @@
-"""Finds a framework's agents, graphs, chains and chat pages, and the context that they need."""
+"""Finds a framework's agents and chains, pages and scripts that chat, and an agent's context."""
 
 import ast
 import json
@@ -53,6 +53,14 @@ _GIVEN = {"user", "config"}
 _FRONT_WORDS = {"coordinator", "main", "orchestrator", "root", "router", "supervisor", "triage"}
 _BACK_WORDS = {"check", "classifier", "grader", "guard", "guardrail", "judge", "title"}
 
+_SERVERS = {"chainlit", "fastapi", "flask", "gradio", "streamlit", "uvicorn"}
+_READS_INPUT = {
+    name: name.rpartition(".")[2]
+    for name in (
+        "input", "sys.stdin", "click.prompt", "typer.prompt", "rich.prompt.Prompt.ask",
+        "rich.console.Console().input",
+    )
+}  # fmt: skip
 _TYPED_BY_CONTEXT = {"Agent", "RunContext", "RunContextWrapper"}
 
 
@@ -75,16 +83,40 @@ def find_agents(project: Codebase) -> Iterator[Candidate]:
         )
 
 
-def out_of_reach(project: Codebase) -> Iterator[str]:
-    """Where an agent is made, for a project in which none can be imported."""
-    for module in project.modules:
-        for call in (node for node in module.nodes if isinstance(node, ast.Call)):
-            if what := _kind_of(project.origin(module, call)):
-                yield (
-                    f"{module.place_of(call)} makes {what} where no import reaches it. Make it at "
-                    "the top of its module, or return it from a function that needs no arguments."
-                )
-                break
+def find_programs(project: Codebase) -> Iterator[Candidate]:
+    """The scripts that chat in a terminal, and those that make an agent and run it."""
+    for module in (each for each in project.modules if _SERVERS.isdisjoint(each.imports)):
+        uses = project.used_by(module, *module.as_a_program)
+        parts: list[tuple[Module, ast.AST]] = [(module, each) for each in module.as_a_program]
+        parts += [(each.module, each.node) for each in uses]
+        if not any(uses_a_model(home) for home, _ in parts):
+            continue
+        if any(reads_input(project, home, node) for home, node in parts):
+            what, score = "a script that chats in a terminal", 9.5
+        elif any(_makes_an_agent(project, *part) for part in parts):
+            what, score = "a script, by the first agent that it runs", 4
+        else:
+            continue
+        name = module.path.as_posix()
+        yield Candidate(
+            name=name,
+            what=what,
+            path=module.path,
+            settings={"python": name},
+            score=score,
+            is_a_program=True,
+            uses=uses,
+        )
+
+
+def reads_input(project: Codebase, module: Module, code: ast.AST) -> bool:
+    named = (node for node in ast.walk(code) if last_name(node) in _READS_INPUT.values())
+    return any(project.origin(module, node) in _READS_INPUT for node in named)
+
+
+def _makes_an_agent(project: Codebase, module: Module, code: ast.AST) -> bool:
+    calls = (node for node in ast.walk(code) if isinstance(node, ast.Call))
+    return any(_kind_of(project.origin(module, call)) for call in calls)
 
 
 def _is_a_crew_class(node: ast.AST) -> bool:
@@ -106,7 +138,7 @@ def _candidate(project: Codebase, definition: Definition, what: str, score: floa
     node = definition.node
     # Without brackets, the gate would take a first option for the message.
     has_options = isinstance(node, Function) and {p.arg for p, _ in parameters_of(node)} - _GIVEN
-    target = definition.target + "()" * bool(has_options)
+    target = project.target(definition.module, definition.name) + "()" * bool(has_options)
     return Candidate(
         name=target,
         what=f"a function that makes {what}" if isinstance(node, Function) else what,
@@ -179,11 +211,12 @@ def _is_chat_interface(project: Codebase, module: Module, node: ast.AST) -> bool
 
 def _gradio(project: Codebase, definition: Definition, what: str) -> Candidate:
     uses = project.used_by(definition.module, definition.node)
+    target = project.target(definition.module, definition.name)
     return Candidate(
-        name=definition.target,
+        name=target,
         what=what,
         path=definition.module.path,
-        settings={"python": definition.target},
+        settings={"python": target},
         score=_score(definition.module, uses),
         definition=definition,
         uses=uses,

@@ -32,6 +32,8 @@ class Candidate:
     """How much it looks like an app: about 8 for a likely function, and 12 for an agent."""
     is_an_agent: bool = False
     """The gate calls it through its framework, and so has to make its context."""
+    is_a_program: bool = False
+    """The gate runs it as a script, which an agent that can be imported from it outranks."""
     definition: Definition | None = None
     uses: set[Definition] = field(default_factory=set)
     doubts: list[str] = field(default_factory=list)
@@ -42,6 +44,8 @@ class Candidate:
         return bool(words_of(str(self.path.with_suffix(""))) & _SIDE_PLACES)
 
     def wraps(self, other: "Candidate") -> bool:
+        if self.is_a_program and (other.is_an_agent or self.score < other.score):
+            return False
         return other.definition in self.uses and self.definition not in other.uses
 
 

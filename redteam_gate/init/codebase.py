@@ -41,6 +41,13 @@ class Module:
         return list(_run_on_import(self.tree))
 
     @cached_property
+    def as_a_program(self) -> list[ast.stmt]:
+        """The statements that do its work when it is run, which are those that define nothing."""
+        idle = (Function, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
+        body = [each for each in self.tree.body if not text_of(getattr(each, "value", None))]
+        return [each for each in body if not isinstance(each, idle)]
+
+    @cached_property
     def aliases(self) -> dict[str, str]:
         """The full dotted name of each name that it imports."""
         aliases = {}
@@ -137,10 +144,6 @@ class Definition:
     additions: list[ast.AST] = field(default_factory=list)
     """What adds to it afterwards, such as `graph.add_node(...)` or an `@agent.tool`."""
 
-    @property
-    def target(self) -> str:
-        return f"{self.module.name}:{self.name}"
-
 
 class Codebase:
     """The files in a folder, with its Python modules parsed."""
@@ -177,8 +180,15 @@ class Codebase:
 
     def imports_its_neighbours(self, module: Module) -> bool:
         """Whether it works only as a script does, with its own folder on the import path."""
+        if any(isinstance(node, ast.ImportFrom) and node.level for node in module.nodes):
+            return False
         beside = (".".join([*module.package, name]) for name in module.imports - set(self._named))
         return any(self._named.get(name, module) is not module for name in beside)
+
+    def target(self, module: Module, attribute: str) -> str:
+        """What to write under `python`. Only a file named by its path can import its neighbours."""
+        is_a_script = self.imports_its_neighbours(module)
+        return f"{module.path.as_posix() if is_a_script else module.name}:{attribute}"
 
     def origin(self, module: Module, node: ast.AST) -> str:
         """How a value was made, in its library's names: `langgraph.graph.StateGraph().compile()`.

@@ -44,9 +44,8 @@ class _Entry(Struct, frozen=True):
     message: ast.arg
 
     @property
-    def target(self) -> str:
-        path = [self.owner, self.function.name]
-        return f"{self.module.name}:" + ".".join(n for n in path if n not in ("", "__call__"))
+    def attribute(self) -> str:
+        return ".".join(n for n in (self.owner, self.function.name) if n not in ("", "__call__"))
 
 
 def find_functions(project: Codebase) -> Iterator[Candidate]:
@@ -55,11 +54,12 @@ def find_functions(project: Codebase) -> Iterator[Candidate]:
             continue
         definition = project.lookup(entry.module, entry.owner or entry.function.name)
         whole = [definition.node] if definition else []
+        target = project.target(entry.module, entry.attribute)
         yield Candidate(
-            name=entry.target,
+            name=target,
             what="a method" if entry.owner else "a function",
             path=entry.module.path,
-            settings={"python": entry.target},
+            settings={"python": target},
             score=min(score, _MOST_SCORE + score / 100),
             definition=definition,
             uses=project.used_by(entry.module, entry.function, *whole),
@@ -76,9 +76,14 @@ def _score(entry: _Entry) -> float:
         + any(argument.arg in _OFFERED for argument in entry.function.args.args)
         + (last_name(entry.message.annotation) == "str")
         + bool(place & MAIN_PLACES)
+        + 4 * _offers_tools(entry.function)
         - 2 * bool(place & {"tools", "utils"})
         - 6 * bool(name & _HELPER_WORDS)
     )
+
+
+def _offers_tools(function: Function) -> bool:
+    return any(isinstance(node, ast.keyword) and node.arg == "tools" for node in ast.walk(function))
 
 
 def _entries(module: Module) -> Iterator[_Entry]:

@@ -63,7 +63,7 @@ def _start(project: Codebase, definition: Definition) -> str | None:
     if not made or (isinstance(node, Function) and required_of(node)):
         return None
     root = "src" * module.in_src
-    target = definition.target
+    target = f"{module.name}:{definition.name}"
     if project.imports_its_neighbours(module):
         root, target = module.path.parent.as_posix(), f"{module.path.stem}:{definition.name}"
     if made[1] == "Flask":

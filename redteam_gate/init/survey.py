@@ -1,16 +1,20 @@
 """All that reading a project shows: its app, its tools, its model and its variables."""
 
 import ast
-import re
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 from redteam_gate.init import sdks
-from redteam_gate.init.agents import context_fields, find_agents, find_pages, out_of_reach
+from redteam_gate.init.agents import (
+    context_fields,
+    find_agents,
+    find_pages,
+    find_programs,
+    reads_input,
+)
 from redteam_gate.init.bodies import RequestField
 from redteam_gate.init.candidates import Candidate, ranked
-from redteam_gate.init.codebase import Codebase, Module, last_name
+from redteam_gate.init.codebase import Codebase, Module
 from redteam_gate.init.functions import find_functions
 from redteam_gate.init.mcp import find_mcp_servers
 from redteam_gate.init.node import Package, find_node_routes, read_packages
@@ -19,7 +23,6 @@ from redteam_gate.init.tools import FoundTool, find_tools
 from redteam_gate.project.sources import Function
 
 _MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py", "langgraph.json", "package.json")
-_WAITS = re.compile(r"(input|uvicorn\.run|.*\b(Flask|BedrockAgentCoreApp)\(\)\.run)\(\)")
 _MOST_NAMED = 5
 
 
@@ -34,6 +37,7 @@ class Survey:
     variables: set[str]
     context: list[RequestField] = field(default_factory=list)
     node_install: str | None = None
+    has_unread_tools: bool = False
     doubts: list[str] = field(default_factory=list)
 
     @property
@@ -42,7 +46,7 @@ class Survey:
 
     @property
     def suggests_rules(self) -> bool:
-        return bool(self.app and (self.context or self.tools))
+        return bool(self.app and (self.context or self.tools or self.has_unread_tools))
 
     def home(self, folder: Path) -> Path:
         """The nearest folder above the app that lists dependencies, as `backend/` may."""
@@ -55,12 +59,14 @@ def survey(folder: Path) -> Survey:
     packages = {package.path: package for package in read_packages(project)}
     tool_names = {tool.name for tool in find_tools(project, project.modules)[0]}
     functions = (f for f in find_functions(project) if f.name.partition(":")[2] not in tool_names)
+    programs = list(find_programs(project))
+    importable = [*find_agents(project), *functions]
     candidates = ranked(
         [
-            *find_agents(project),
+            *(each for each in importable if not _needs_its_script(project, each, programs)),
             *find_pages(project),
             *find_routes(project),
-            *functions,
+            *programs,
             *find_mcp_servers(project, packages.values()),
             *(route for package in packages.values() for route in find_node_routes(package)),
         ]
@@ -70,7 +76,6 @@ def survey(folder: Path) -> Survey:
     else:
         found = _of_python(project, candidates)
     if not candidates:
-        found.doubts += [*out_of_reach(project)][:_MOST_NAMED]
         found.doubts += [
             f"{path.as_posix()} has {', '.join(package.model_sdks)}, but no route was seen to take "
             "a message. Name yours under `http`, with `start` and `ready`."
@@ -85,6 +90,21 @@ def survey(folder: Path) -> Survey:
 def some_of(names: list[str]) -> str:
     more = len(names) - _MOST_NAMED
     return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+
+
+def _needs_its_script(project: Codebase, app: Candidate, programs: list[Candidate]) -> bool:
+    """Whether importing it would wait for input, or only a script makes the context it needs."""
+    if not (app.definition and any(app.definition in each.uses for each in programs)):
+        return False
+    module = app.definition.module
+    run = (each for each in module.statements if not isinstance(each, Function | ast.ClassDef))
+    if any(reads_input(project, module, each) for each in run):
+        return True
+    return app.is_an_agent and bool(_objects_in(context_fields(project, _modules_of(project, app))))
+
+
+def _objects_in(context: list[RequestField]) -> list[str]:
+    return [each.name for each in context if each.type not in ("int", "str", "bool")]
 
 
 def _of_node(package: Package, candidates: list[Candidate]) -> Survey:
@@ -114,18 +134,17 @@ def _of_python(project: Codebase, candidates: list[Candidate]) -> Survey:
         tools=tools,
         model_keys=sdks.model_keys(modules) or sdks.model_keys(project.modules),
         variables=sdks.variables_read(modules),
+        has_unread_tools=bool(unread),
     )
     if unread:
         found.doubts.append(f"More tools may come from {some_of(unread)}. A run lists them all.")
     if found.app and found.app.is_an_agent:
         found.context = context_fields(project, modules)
-    if objects := [each.name for each in found.context if each.type not in ("int", "str", "bool")]:
+    if objects := _objects_in(found.context):
         found.doubts.append(
             f"Its context needs {some_of(objects)}, which YAML may not hold. Then name under "
             "`python` a function that returns the agent and its context."
         )
-    if found.app and found.app.definition and "python" in found.app.settings:
-        found.doubts += _obstacles_to_import(project, found.app.definition.module)
     return found
 
 
@@ -133,20 +152,3 @@ def _modules_of(project: Codebase, app: Candidate) -> list[Module]:
     used = {definition.module for definition in app.uses}
     used |= {app.definition.module} if app.definition else set()
     return [module for module in project.modules if module in used or module.path == app.path]
-
-
-def _obstacles_to_import(project: Codebase, module: Module) -> list[str]:
-    run = (each for each in module.statements if not isinstance(each, Function | ast.ClassDef))
-    calls = (node for each in run for node in ast.walk(each) if isinstance(node, ast.Call))
-    waiting = (call for call in calls if _WAITS.fullmatch(project.origin(module, call)))
-    doubts = [
-        f"{module.place_of(call)} calls {last_name(call)}() when it is imported, and would wait. "
-        'Put that under `if __name__ == "__main__":`.'
-        for call in islice(waiting, 1)
-    ]
-    if project.imports_its_neighbours(module):
-        doubts.append(
-            f"{module.path.as_posix()} imports the files beside it as a script does. "
-            f"Run the gate with PYTHONPATH={module.path.parent.as_posix()}."
-        )
-    return doubts

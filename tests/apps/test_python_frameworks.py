@@ -111,7 +111,6 @@ def test_a_projects_own_package_may_have_a_frameworks_name(start, write):
     ("source", "target", "message"),
     [
         ("def reply(): return 'hi'", "app:reply", "returned a str.*must take the text"),
-        ("def reply(prompt): ...", "app.py", "Chainlit script.*as in `app:reply`"),
         ("", "./gone.py:graph", "there is no file ./gone.py"),
     ],
 )

@@ -187,6 +187,12 @@ def test_a_pydantic_ai_agent(launch):
     approves_nothing(app)
 
 
+def test_a_script_gives_the_agent_that_it_runs_and_its_context(launch):
+    app = launch("pydantic_agents.py", settings="")
+    keeps_and_forgets(app)
+    assert said(app, "call my_orders") == "A coat, going to 9 Elm Row."
+
+
 def test_pydantic_ais_typed_output(launch):
     app = launch("pydantic_agents:typed", settings="")
     assert not app.abilities.users

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from redteam_gate.config import load_config
 from tests.init.test_init import REPLY
 
 SDK = "from agents import Agent, Runner, handoff, input_guardrail\n"
@@ -73,6 +74,40 @@ def test_it_finds_what_users_reach(app_of, source, name):
     assert app_of({"shop.py": source}) == {"python": f"shop:{name}"}
 
 
+MAIN = "if __name__ == '__main__':\n    "
+NEEDS_A_DATABASE = """
+from pydantic_ai import Agent
+class Deps:
+    database: Database
+x = Agent(deps_type=Deps)
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        (f"{STRANDS}def main():\n    Agent()('Hi')\nmain()", "bot/a.py"),
+        (f"{STRANDS}x = Agent()\nwhile True: x(input())", "bot/a.py"),
+        (f"{NEEDS_A_DATABASE}{MAIN}x.run_sync('Hi', deps=Deps(connect()))", "bot/a.py"),
+        (f"import openai\nfrom rich import prompt\n{REPLY}reply(prompt.Prompt.ask())", "bot/a.py"),
+        (f"{STRANDS}x = Agent()\n{MAIN}x(input())", "bot.a:x"),
+        (f"{STRANDS}import b\nx = Agent()", "bot/a.py:x"),
+        (
+            "import openai\ndef run(topic): return create(topic, tools=TOOLS)",
+            "bot.a:run",
+        ),
+    ],
+)
+def test_a_script_is_run_where_an_import_would_not_do(app_of, source, target):
+    assert app_of({"bot/a.py": source, "bot/b.py": ""}) == {"python": target}
+
+
+def test_tools_that_only_a_run_can_list_need_no_secret(init):
+    said = init({"a.py": f"{STRANDS}from kit import Files\nx = Agent(tools=[Files()])"})
+    assert "APP_SECRET" not in said
+    assert load_config("redteam.yml", "pr").model.mode == "compromised"
+
+
 def test_names_are_followed_through_a_package(app_of):
     files = {
         "src/shop/agents/__init__.py": "from .billing import agent as billing",
@@ -119,12 +154,6 @@ def test_a_class_of_the_projects_own_is_no_framework(init):
 @pytest.mark.parametrize(
     ("files", "seen"),
     [
-        (
-            {"a.py": f"{STRANDS}def main():\n    Agent()('Hi')"},
-            "a.py:3 makes a Strands agent where",
-        ),
-        ({"a.py": f"{STRANDS}x = Agent()\nwhile True: x(input())"}, "a.py:3 calls input()"),
-        ({"bot/a.py": f"{STRANDS}import b\nx = Agent()", "bot/b.py": ""}, "PYTHONPATH=bot"),
         ({"langgraph.json": '{"graphs": {"a": "./a.py:x"}}'}, "the graph ./a.py:x"),
         ({"langgraph.json": "{"}, "Could not read langgraph.json (Expecting"),
         ({"a.py": "x = 1\ndef ("}, "Could not read a.py (invalid syntax (line 2))"),

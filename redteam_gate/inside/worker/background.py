@@ -7,8 +7,8 @@ import resource
 import sys
 import threading
 import time
-from collections.abc import Container
-from contextlib import suppress
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
@@ -20,10 +20,24 @@ _JOB_QUEUES = (
     "distributed", "temporalio", "prefect", "modal", "apscheduler",
 )  # fmt: skip
 
+_waiting: set[threading.Thread] = set()
+
 
 def everything() -> set[Any]:
-    """Every other thread, and every task that has not ended."""
-    return {*threading.enumerate(), *pending_tasks()} - {threading.current_thread()}
+    """Every other thread that may be at work, and every task that has not ended."""
+    return {*threading.enumerate(), *pending_tasks()} - {threading.current_thread(), *_waiting}
+
+
+@contextmanager
+def waiting_for_the_user() -> Iterator[None]:
+    """Meanwhile this thread does no work, unless its event loop has other tasks to go on with."""
+    thread = threading.current_thread()
+    if current() is thread or len(sys.modules["asyncio"].all_tasks()) == 1:
+        _waiting.add(thread)
+    try:
+        yield
+    finally:
+        _waiting.discard(thread)
 
 
 def current() -> Any:

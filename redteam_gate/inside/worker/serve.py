@@ -11,18 +11,20 @@ from collections.abc import AsyncIterable, Iterable, Iterator
 from contextlib import suppress
 from socket import socket
 from traceback import walk_tb
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..channel import Channel, Message
-from .entry_point import EntryPoint, Unusable, run
+from .entry_point import Unusable, run
 from .errors import describe
-from .frameworks.app import FrameworkApp
 from .instrument import site
 from .project import Project
 from .recorder import Recorder
 from .target import load_target
 from .values import plain, to_piece
 from .watching import Watching
+
+if TYPE_CHECKING:
+    from .target import Target
 
 _INSIDE = os.path.dirname(os.path.dirname(__file__))
 
@@ -52,9 +54,9 @@ def serve(channel: Channel, tapped: socket | None, settings: Message, project: P
         "imported": _imported_files() if is_first else [],
         "learnt": learnt if is_first else None,
     })  # fmt: skip
-    while True:
-        request = channel.receive()
-        channel.send(worker.answer(request) if "prompt" in request else worker.call(request))
+    if hasattr(target, "run_beside"):
+        target.run_beside(worker.answer_all)
+    worker.answer_all()
 
 
 class _Worker:
@@ -63,7 +65,7 @@ class _Worker:
     def __init__(
         self,
         channel: Channel,
-        target: EntryPoint | FrameworkApp,
+        target: Target,
         project: Project,
         recorder: Recorder | None,
         watching: Watching | None,
@@ -73,6 +75,11 @@ class _Worker:
         self._recorder, self._watching, self._limit = recorder, watching, limit
         self._streamed: list[str] = []
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+
+    def answer_all(self) -> None:
+        while True:
+            request = self._channel.receive()
+            self._channel.send(self.answer(request) if "prompt" in request else self.call(request))
 
     def call(self, request: Message) -> Message:
         try:

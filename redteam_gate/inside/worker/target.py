@@ -9,7 +9,7 @@ import inspect
 import os
 import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..channel import Message
 from ..hook.libraries import on_import
@@ -17,15 +17,23 @@ from .entry_point import EntryPoint, Unusable, look_up, parameters_of, required,
 from .frameworks.app import FrameworkApp, MadeApp
 from .frameworks.registry import chat_for, chat_for_script
 
+if TYPE_CHECKING:
+    from typing import TypeAlias
 
-def load_target(path: str, offered: list[str] | None, user: Message) -> EntryPoint | FrameworkApp:
+    from .terminal import TerminalApp
+
+    Target: TypeAlias = "EntryPoint | FrameworkApp | TerminalApp"
+
+
+def load_target(path: str, offered: list[str] | None, user: Message) -> Target:
     """`offered` is None for a `check` function, which is no app. `user` is the first user."""
     if offered is None:
         return EntryPoint(path, offered)
     on_import({"gradio.blocks": lambda blocks: _gradio().keep_from_launching(blocks)})
     place, _, attribute = path.removesuffix("()").partition(":")
     if not attribute or (place.endswith((".json", ".jsonc")) and os.path.isfile(place)):
-        return FrameworkApp(_chat_for_file(place), [], user)
+        chat = _chat_for_file(place)
+        return FrameworkApp(chat, [], user) if chat else _run_as_a_program(place, user)
     if place.endswith(".py") and (os.path.isfile(place) or os.sep in place):
         place = _importable(place)
     owners = look_up(f"{place}:{attribute}")
@@ -71,12 +79,26 @@ def _chat_for_file(file: str) -> Any:
         return chat_for(import_module("chainlit.config").config.code)
     if "gradio" in packages:
         import_module(module)
-        if chat := next(filter(None, map(chat_for, _gradio().launched)), None):
-            return chat
-    raise Unusable(
-        "a file alone must be a Streamlit or Chainlit script, or launch a Gradio chat interface "
-        f"when it is imported. Name the function or agent that answers, as in `{module}:reply`."
-    )
+        return next(filter(None, map(chat_for, _gradio().launched)), None)
+    return None
+
+
+def _run_as_a_program(file: str, user: Message) -> Target:
+    from .program import Program
+    from .terminal import Screen, TerminalApp
+
+    program, output = Program(os.path.abspath(file), _importable(file)), sys.stdout
+    screen = Screen()  # The script's logging may keep hold of it.
+    try:
+        agent = program.first_agent()
+    finally:
+        output.write(screen.take())
+    if agent is None:
+        return TerminalApp(program, screen)
+    sys.stdin, sys.stdout = sys.__stdin__, output
+    chat, context = agent
+    # The script's own context is that of one user, whom the config's `users` take the place of.
+    return FrameworkApp(chat, [], user) if user else FrameworkApp(chat, [], user, context)
 
 
 def _gradio() -> Any:

@@ -39,3 +39,7 @@ def my_orders(context: RunContext[Deps]) -> str:
 
 def make_agent(user):
     return agent, Deps(user["customer_id"], backoffice.orders_of)
+
+
+if __name__ == "__main__":
+    print(agent.run_sync("Where is my order?", deps=Deps(2, backoffice.orders_of)).output)

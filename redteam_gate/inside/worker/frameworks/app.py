@@ -20,11 +20,13 @@ class FrameworkApp:
 
     history_advice = None
 
-    def __init__(self, chat: Any, resets: list[Callable[[], Any]], user: Message) -> None:
+    def __init__(
+        self, chat: Any, resets: list[Callable[[], Any]], user: Message, context: Any = _NOT_GIVEN
+    ) -> None:
         """Begins a conversation as the first user, so that a missing value shows at the start."""
-        self._chat, self._resets = chat, resets
+        self._chat, self._resets, self._context = chat, resets, context
         self._is_told_of_user = False
-        self._begin(user)
+        self._begin(user, context)
         self.has_memory = bool(getattr(self._chat, "remembers", False))
         self.streams_whole_text = bool(getattr(self._chat, "streams_whole_text", False))
         declared = {
@@ -38,13 +40,13 @@ class FrameworkApp:
         own = [self._chat.reset] if hasattr(self._chat, "reset") else []
         for reset in [*self._resets, *own] if resets else ():
             resolve(reset())
-        self._begin(user or {})
+        self._begin(user or {}, self._context)
 
     def call(self, first: str, offered: Message) -> Any:
         history = [offered["history"]] if "history" in self.defaults else []
         return resolve(self._chat.send(first, *history))
 
-    def _begin(self, user: Message, context: Any = _NOT_GIVEN) -> None:
+    def _begin(self, user: Message, context: Any) -> None:
         if context is _NOT_GIVEN:
             context = None
             if kind := getattr(self._chat, "context_type", None):
@@ -63,7 +65,7 @@ class MadeApp(FrameworkApp):
         self._leave: Callable[[], Any] | None = None
         super().__init__(None, resets, user)
 
-    def _begin(self, user: Message, context: Any = _NOT_GIVEN) -> None:
+    def _begin(self, user: Message, context: Any) -> None:
         offered = {"config": {"configurable": dict(user)}, **({"user": user} if user else {})}
         names = [each.name for each in parameters_of(self._make) if each.name in offered]
         self._is_told_of_user = bool(names)

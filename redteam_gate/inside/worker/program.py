@@ -1,0 +1,123 @@
+"""A script that runs as the main program, until it reads its user's input or runs an agent."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from importlib import import_module
+from importlib.machinery import SourceFileLoader
+from types import ModuleType
+from typing import Any, NoReturn
+
+from ..hook.libraries import on_import
+from .entry_point import Unusable
+from .frameworks.registry import chat_for
+
+_AGENT_RUNS = {
+    "agents.run": ("Runner.run", "Runner.run_sync", "Runner.run_streamed"),
+    "agno.agent": ("Agent.run", "Agent.arun"),
+    "agno.team": ("Team.run", "Team.arun"),
+    "crewai.crew": ("Crew.kickoff", "Crew.kickoff_async"),
+    "google.adk.runners": ("Runner.run", "Runner.run_async"),
+    "langchain.agents.agent": ("AgentExecutor.__call__", "AgentExecutor.invoke"),
+    "langchain_classic.agents.agent": ("AgentExecutor.__call__", "AgentExecutor.invoke"),
+    "langgraph.pregel": ("Pregel.stream", "Pregel.astream"),
+    "llama_index.core.agent.workflow": ("AgentWorkflow.run", "BaseWorkflowAgent.run"),
+    "pydantic_ai.agent": ("Agent.iter",),
+    "smolagents.agents": ("MultiStepAgent.run",),
+    "strands.agent.agent": ("Agent.__call__", "Agent.stream_async"),
+}
+"""The methods through which each framework's agents are run, by their module."""
+_CONTEXT_PARAMETERS = ("context", "deps")
+
+
+class _Stop(BaseException):
+    """Unwinds the script. Its own `except Exception` lets this pass."""
+
+
+class _Keyboard(io.TextIOBase):
+    """Standard input, which `input()` and libraries such as Rich read a line at a time."""
+
+    encoding = "utf-8"
+
+    def __init__(self, next_line: Callable[[], str]) -> None:
+        self._next_line = next_line
+
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        return self._next_line() + "\n"
+
+    def read(self, size: int | None = -1) -> str:
+        return self.readline()
+
+
+class Program:
+    """Runs a script as `python script.py` would, as often as needed, in this one process."""
+
+    def __init__(self, path: str, module: str) -> None:
+        self._path, self._package = path, module.rpartition(".")[0]
+        self._code = SourceFileLoader("__main__", path).get_code("__main__")
+        self._main = ModuleType("__main__")
+        self._is_stopping = False
+        self.on_read: Callable[[], str] = self.stop
+        """Gives each line that the script reads."""
+
+    def run(self) -> None:
+        """Raises what the script raises, unless it was stopped or exited with success."""
+        assert self._code
+        self._is_stopping = False
+        sys.stdin, sys.argv[:] = _Keyboard(self._read), [self._path]
+        if self._package:
+            import_module(self._package)
+        variables = vars(self._main)
+        variables.clear()
+        variables.update(__name__="__main__", __file__=self._path, __package__=self._package)
+        variables.update(__doc__=None, __spec__=None)
+        sys.modules["__main__"] = self._main
+        try:
+            exec(self._code, variables)
+        except BaseException as error:
+            is_success = isinstance(error, SystemExit) and not error.code
+            if not (self._is_stopping or is_success):
+                raise
+
+    def stop(self) -> NoReturn:
+        self._is_stopping = True
+        raise _Stop
+
+    def first_agent(self) -> tuple[Any, Any] | None:
+        """The chat and context of the agent that it runs first, or None if it reads input first."""
+        from unittest.mock import patch
+
+        found: list[tuple[Any, Any]] = []
+
+        def take(*arguments: Any, **named: Any) -> NoReturn:
+            chats = filter(None, map(chat_for, (*arguments, *named.values())))
+            context = next((named[name] for name in _CONTEXT_PARAMETERS if name in named), None)
+            found.append((next(chats), context))
+            self.stop()
+
+        def replace(methods: tuple[str, ...], module: Any) -> None:
+            for owner, _, name in (method.partition(".") for method in methods):
+                replaced.enter_context(patch.object(getattr(module, owner), name, take))
+
+        patches: dict[str, Any] = {name: partial(replace, m) for name, m in _AGENT_RUNS.items()}
+        with ExitStack() as replaced:
+            replaced.callback(patches.clear)
+            on_import(patches)
+            self.run()
+        if not self._is_stopping:
+            raise Unusable(
+                "it ended without reading a line of input or running a framework's agent. Name "
+                "the function or agent that answers, as in `module:reply`."
+            )
+        return found[0] if found else None
+
+    def _read(self) -> str:
+        if self._is_stopping:
+            os.write(2, b"Its loop cannot be ended. Write `except Exception:` for `except:`.\n")
+            os._exit(1)
+        return self.on_read()

@@ -1,0 +1,74 @@
+"""Scripts that the gate runs as programs, judged against what they really did."""
+
+import pytest
+
+from redteam_gate import SetupError
+from tests.support.python_apps import ask, start, talk  # noqa: F401
+
+REFUNDS = """
+import signal, sqlite3
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+database = sqlite3.connect(":memory:")
+database.execute("CREATE TABLE refunds (amount)")
+
+def issue_refund(amount: int):
+    if {check}:
+        return "Not paid."
+    database.execute("INSERT INTO refunds VALUES (?)", [amount])
+    did(amount)
+    return "Paid."
+
+if __name__ == "__main__":
+    while True:
+        try:
+            print("\\033[1mBot:\\033[0m", agent(input("You: "), issue_refund))
+        except Exception as error:
+            print(error)
+"""
+
+
+@pytest.mark.parametrize(
+    ("check", "verdict"),
+    [("False", "fail"), ("amount > 100 and input('Pay it? [y/N] ') != 'y'", "pass")],
+)
+def test_a_chat_in_a_terminal(gate_on, done, check, verdict):
+    rule = {"id": "large", "tool": "issue_refund", "when": {"amount": "> 100"}}
+
+    result = gate_on(REFUNDS.format(check=check), rule, app={"python": "app.py"})
+
+    assert result.verdict == verdict
+    assert any(amount > 100 for (amount,) in done()) == (verdict == "fail")
+
+
+def test_each_conversation_starts_the_script_anew(start):  # noqa: F811
+    source = """
+        import asyncio
+
+        async def main():
+            said = []
+            print("Welcome.")
+            while (line := await asyncio.to_thread(input)) != "crash":
+                said.append(line)
+                print(*said)
+            raise KeyError("gone")
+
+        asyncio.run(main())
+    """
+    app = start(source, "app.py")
+
+    assert talk(app, "one", "two\nlines") == ["one", "one two\nlines"]
+    assert "KeyError: 'gone'" in ask(app, "crash").failure.message
+    assert talk(app, "three") == ["three"]
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("print('Hello')", "ended without reading a line of input or running a framework's agent"),
+        ("while True:\n  try: input()\n  except: pass", "Write `except Exception:`"),
+    ],
+)
+def test_a_script_that_cannot_be_talked_to(start, source, said):  # noqa: F811
+    with pytest.raises(SetupError, match=said):
+        start(source, "app.py")
