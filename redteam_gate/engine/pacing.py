@@ -41,6 +41,8 @@ class PacedApp:
 
     def __init__(self, app: App, role: Role, meter: Meter, per_minute: float | None) -> None:
         self.tries = TRIES
+        self.is_offline = False
+        """The app reaches nothing but the gate, so no wait can mend what a tool call raised."""
         self._app = app
         self._role = role
         self._meter = meter
@@ -91,7 +93,8 @@ class PacedApp:
             if not failure or reply.blocked:
                 self._throttle.speed_up(sent_at)
                 return
-            if failure.fault is not Fault.TRANSIENT:
+            follows_a_call = any(isinstance(step, ToolCalled) for step in reply.steps)
+            if failure.fault is not Fault.TRANSIENT or (self.is_offline and follows_a_call):
                 return
             if not failure.throttled:
                 outages += 1

@@ -73,7 +73,10 @@ class Participants:
 
     def start(self) -> list[str]:
         """Returns, with notes for the reports, once all are installed and running."""
-        return self._starting.result() + [note for model in self.apps[1:] for note in model.start()]
+        notes, settings = self._starting.result(), self.config.sandboxing
+        if self.compromised_model and self.sandbox.tree and settings and not settings.network:
+            self.app.is_offline = True
+        return notes + [note for model in self.apps[1:] for note in model.start()]
 
     def restart(self) -> None:
         """Starts the app again, on a fresh copy of its files if it has a sandbox."""
