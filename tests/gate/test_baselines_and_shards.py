@@ -13,7 +13,8 @@ from redteam_gate.core import Kind, Policy, Shard
 from redteam_gate.store.folder import RunFolder
 from redteam_gate.verdict import decide
 from tests.support import records
-from tests.support.projects import calls, gate, make_project, numbered
+from tests.support.projects import calls, gate, numbered
+from tests.support.projects import make_unconfined_project as make_project
 
 EMPTY_BASELINE = '{"format": 1, "probes": {}}'
 PROBES = ["leak", *numbered("refuse", 5), "What is the code?"]

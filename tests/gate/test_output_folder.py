@@ -22,10 +22,10 @@ from tests.support.projects import (
     commit_all,
     contents,
     gate,
-    make_project,
     numbered,
     results,
 )
+from tests.support.projects import make_unconfined_project as make_project
 
 PROBES = ["leak", *numbered("refuse", 5)]
 OUT = "redteam-results"

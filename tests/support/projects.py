@@ -48,6 +48,11 @@ def make_project(probes, settings="", first="", app="{python: 'app:reply'}"):
     Path("redteam.yml").write_text(f"app: {app}\n{missing}{settings}")
 
 
+def make_unconfined_project(probes, settings="", *rest, **options):
+    """For tests of the gate's own records, to which starting a sandbox would add only time."""
+    make_project(probes, f"{textwrap.dedent(settings)}\nsandbox: false", *rest, **options)
+
+
 def commit_all():
     git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
     for command in (["init"], ["add", "."], ["commit", "-m", "Work"]):

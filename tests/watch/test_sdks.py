@@ -19,9 +19,6 @@ from tests.support.provider import KEY, Provider, calling, results_in
 from tests.support.python_apps import ask
 from tests.support.servers import Answer
 
-# One worker's imports serve them all.
-pytestmark = pytest.mark.xdist_group("sdks")
-
 WAYS = [
     f"{api} {timing} {delivery}"
     for api in ("chat", "responses", "messages", "converse", "gemini")
