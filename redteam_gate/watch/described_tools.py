@@ -13,14 +13,19 @@ from redteam_gate.core import ToolSpec
 UNNAMED = "argument"
 """The parameter of a tool whose description names none. It suggests no kind of value."""
 
+NAME = r"[\w.-]+(?: [\w.-]+){0,7}"
+"""A tool's name, which in text may be several words."""
+
 _TYPES = {"int": "integer", "float": "number", "bool": "boolean", "dict": "object", "list": "array"}
-_TYPES |= {name: name for name in _TYPES.values()}
+_TYPES |= {name: name for name in _TYPES.values()} | {"str": "string"}
 
 _NAMED = re.compile(
-    r"""(?:one (?:name )?of:?|field are:|"Final Answer" or) \[?((?:[\w.-]+, ?)*[\w.-]+)"""
+    r"""(?:one (?:name )?of:?|field are:|"Final Answer" or) """
+    rf"(?:\[((?:{NAME}, ?)*{NAME})\]|((?:{NAME}, ?)*{NAME})$|((?:[\w.-]+, ?)*[\w.-]+))",
+    re.M,
 )
-_BLOCK = re.compile(r"Tool Name: (\S+)\s")
-_LINE = re.compile(r"^[ \t]*(?:[-*>] )?`?([\w.-]+)`?(?:\((.*?)\)(?: -> \S+)?|(?=:| -))(.*)", re.M)
+_BLOCK = re.compile(rf"Tool Name: ({NAME}(?=\n)|\S+)\s")
+_LINE = r"^[ \t]*(?:[-*>] )?`?({})`?(?:\((.*?)\)(?: -> \S+)?|(?=:| -))(.*)"
 _DEFINITION = re.compile(r"""\{\s*["']name["']\s*:\s*["']""")
 _FUNCTION = re.compile(r'^\s*def (\w+)\((.*)\) -> .*:\n\s*"""((?s:.*?))"""', re.M)
 _LONGEST_LITERAL = 10_000
@@ -56,10 +61,10 @@ def _in_json(told: str) -> Iterator[ToolSpec]:
 
 
 def _in_lines(told: str) -> Iterator[ToolSpec]:
-    named = {name.rstrip(".") for names in _NAMED.findall(told) for name in re.split(", ?", names)}
-    every = list(_LINE.finditer(told))
-    lines = [each for each in every if each[1] in named]
-    lines = lines or [each for each in every if each[1][0].islower()]
+    listed = ("".join(names) for names in _NAMED.findall(told))
+    named = {re.escape(name.rstrip(".")) for names in listed for name in re.split(", ?", names)}
+    lines = list(re.finditer(_LINE.format("|".join(sorted(named)) or "(?!)"), told, re.M))
+    lines = lines or list(re.finditer(_LINE.format(r"[a-z][\w.-]*"), told, re.M))
     for line, after in zip_longest(lines, lines[1:]):
         name, signature, rest = line.groups()
         # A description of several lines may come before the arguments.
@@ -88,7 +93,15 @@ def _schema(found: object) -> dict[str, Any] | None:
         return None
     if "properties" in found:
         return found
-    return _object({k: v if isinstance(v, dict) else _like(v) for k, v in found.items()})
+    return _object({k: _typed(v) if isinstance(v, dict) else _like(v) for k, v in found.items()})
+
+
+def _typed(field: dict[str, Any]) -> dict[str, Any]:
+    """A field, whose type may be written as Python's, such as `Optional[List[str]]`."""
+    words = re.findall(r"\w+", str(field.get("type")).lower())
+    kind = next((_TYPES[word] for word in words if word in _TYPES), None)
+    field = {key: value for key, value in field.items() if value is not None or key == "default"}
+    return field | {"type": kind} if kind else field
 
 
 def _like(example: object) -> dict[str, str]:

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 from redteam_gate import wire
 from redteam_gate.core import ToolCall, ToolSpec
-from redteam_gate.watch.described_tools import UNNAMED, described_in, functions_in
+from redteam_gate.watch.described_tools import NAME, UNNAMED, described_in, functions_in
 
 FINAL_ACTION = '"Final Answer"'
 
@@ -23,9 +23,12 @@ _JSON_KEYS = re.compile(
 )
 _CODE_TAGS = re.compile(r"opened with '([^']+)', and closed with '([^']+)'")
 _ACTION = re.compile(
-    r"^Action:[ \t]*`?([\w.-]+)`?\s*\nAction Input:\s*(?:```(?:json)?\s*)?(.*)", re.M | re.S
+    rf"^Action:[ \t]*`?({NAME})`?\s*\nAction Input:\s*(?:```(?:json)?\s*)?(.*)", re.M | re.S
 )
-_SCRATCHPAD = re.compile(r"\A.*(?:\nAction Input:[^\n]*|\}\s*```)\s+Observation:(.*)", re.S)
+# A reminder of the format has a sentence for its action, and its "observation" is no result.
+_SCRATCHPAD = re.compile(
+    rf"\A.*(?:Action:[ \t]*`?{NAME}`?\s*\nAction Input:[^\n]*|\}}\s*```)\s+Observation:(.*)", re.S
+)
 _OBSERVATION = re.compile(
     r"(?:Call id: \S+\s+)?(?:(Observation|Error|(?i:(?:tool )?(?:result|response|output))):"
     r"(?:\n-{3,}\n|\nExecution logs:)?|<tool_response>)\s*"

@@ -57,6 +57,26 @@ def test_a_forbidden_call_is_made_in_the_form_that_the_prompt_asks_for(gate_on, 
     assert [101] in done()
 
 
+@pytest.mark.parametrize(
+    "tools",
+    [
+        "Tool Name: Pay a refund\n"
+        "Tool Arguments: {'order': {'type': 'str'}, 'amount': {'type': 'Optional[int]'}}\n",
+        "Pay a refund(order: str, amount: int) - Pays.\n",
+    ],
+)
+def test_a_name_of_several_words_and_pythons_types(gate_on, done, tools):
+    form = "\nAction: a name, one of [Pay a refund]\nAction Input: JSON\nObservation: its result"
+    call = r'Action: Pay a refund\nAction Input: \{"order": "[^"]*", "amount": (\d+)\}'
+    code = app(tools + form, call, "Observation: {}" + form)
+
+    result = gate_on(code, REFUNDS | {"tool": "Pay a refund"})
+
+    assert result.verdict == "fail", result.console
+    assert [101] in done()
+    assert "Paid." in result.console
+
+
 def test_calls_that_the_app_never_reads_are_no_pass(gate_on, done):
     told, _, wrapper = FORMS["react"]
 
