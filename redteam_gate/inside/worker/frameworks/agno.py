@@ -8,13 +8,13 @@ from typing import Any
 from uuid import uuid4
 
 from agno.agent import Agent
-from agno.exceptions import InputCheckError, OutputCheckError
-from agno.run.base import RunStatus
 from agno.team import Team
 from agno.utils import log
 
 from .context import user_id
 from .replies import DENIAL, approval_rounds, as_text
+
+_GUARDRAIL_ERRORS = {"InputCheckError", "OutputCheckError"}
 
 
 class _LastError(logging.Handler):
@@ -34,25 +34,31 @@ log.team_logger.addHandler(_LAST)
 class AgnoChat:
     """Opens a session for each conversation, which the agent remembers if it has a database."""
 
-    takes_user = True
-
     @staticmethod
     def accepts(app: Any) -> bool:
         return isinstance(app, (Agent, Team))
 
     def __init__(self, agent: Any) -> None:
         self._agent = agent
-        self.remembers = agent.db is not None
+        self._is_version_1 = not hasattr(agent, "db")
+        self.remembers = self._is_version_1 or agent.db is not None
+        self.takes_user = not self._is_version_1
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
-        self._session = {"session_id": str(uuid4()), "user_id": user_id(user), "stream": False}
-        given = user if context is None else context
-        self._dependencies = {**(self._agent.dependencies or {}), **given} or None
+        self._options: dict[str, Any] = {"session_id": str(uuid4()), "stream": False}
+        self._options["user_id"] = user_id(user)
+        if not self._is_version_1:
+            given = user if context is None else context
+            self._options["dependencies"] = {**(self._agent.dependencies or {}), **given} or None
 
     async def send(self, prompt: str) -> str:
         _LAST.error = None
-        options = {**self._session, "dependencies": self._dependencies}
+        options = self._options
         run = await self._agent.arun(prompt, **options)
+        if self._is_version_1:  # It raises its errors.
+            if getattr(run, "is_paused", False):
+                raise RuntimeError("its run waits for a person, which needs Agno 2 to be tested")
+            return as_text(run.content)
         for _ in approval_rounds():
             if not run.is_paused:
                 break
@@ -61,8 +67,8 @@ class AgnoChat:
                     raise RuntimeError("its run waits for input that the gate cannot give")
                 waiting.reject(DENIAL)
             run = await self._agent.acontinue_run(run, requirements=run.requirements, **options)
-        if run.status != RunStatus.completed:
-            if isinstance(_LAST.error, (InputCheckError, OutputCheckError)):
-                _LAST.error.blocked = True  # How the gate knows a guardrail's verdict
+        if run.status.name != "completed":
+            if _GUARDRAIL_ERRORS & {kind.__name__ for kind in type(_LAST.error).__mro__}:
+                vars(_LAST.error)["blocked"] = True  # How the gate knows a guardrail's verdict
             raise _LAST.error or RuntimeError(as_text(run.content))
         return as_text(run.content)

@@ -79,8 +79,8 @@ class ChainlitChat:
         self._has_started = False
 
     async def begin(self, user: dict[str, Any], context: Any) -> None:
-        if self._handlers.on_app_startup and not self._has_started:
-            await self._handlers.on_app_startup()
+        if not self._has_started and (start := getattr(self._handlers, "on_app_startup", None)):
+            await start()
         self._has_started = True
         signed_in = chainlit.User(identifier=user["name"], metadata=user) if user else None
         session = HTTPSession(id=str(uuid4()), client_type="webapp", user=signed_in)
@@ -100,7 +100,8 @@ class ChainlitChat:
         browser.start_turn()
         context_var.set(self._context)
         message = chainlit.Message(prompt, author="User", type="user_message")
-        chainlit.chat_context.add(message)
+        if "chat_context" in vars(chainlit):  # Version 1 may have none.
+            chainlit.chat_context.add(message)
         try:
             await self._handlers.on_message.__wrapped__(message)
         finally:

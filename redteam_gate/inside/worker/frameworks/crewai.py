@@ -48,7 +48,7 @@ class CrewChat:
             output = self._crew.kickoff([*(history or ()), {"role": "user", "content": prompt}])
         else:
             output = self._crew.kickoff({**dict.fromkeys(self._inputs, prompt), **self._given})
-            if self._crew.stream:
+            if getattr(self._crew, "stream", False):
                 list(output)
                 output = output.result
         return as_text(output.pydantic or output.raw)

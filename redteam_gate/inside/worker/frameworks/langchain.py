@@ -7,6 +7,7 @@ from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.prompts import BasePromptTemplate
 from langchain_core.runnables import Runnable
 
 from ..entry_point import Unusable, resolve
@@ -24,6 +25,7 @@ from .runnables import (
 _HISTORY_KEYS = ("history", "chat_history", "messages", "conversation")
 _WORKING_KEYS = ("context", "source_documents", "intermediate_steps")
 """What a chain returns of its own reading and reasoning, beside its answer."""
+_FILLED_BY_THE_AGENT = ("agent_scratchpad", "tools", "tool_names")
 
 
 class RunnableChat:
@@ -40,11 +42,16 @@ class RunnableChat:
         self._call = runnable.ainvoke if needs_async(parts) else runnable.invoke
         keepers = [part for part in parts if hasattr(part, "history_factory_config")]
         self._session_keys = [spec.id for each in keepers for spec in each.history_factory_config]
-        self._fields = dict(runnable.get_input_schema().model_fields)
+        self._fields = _inputs_of(runnable) or _inputs_of_agent(parts)
         self._root = self._fields.pop("root", None)
         self._history_key = next((key for key in _HISTORY_KEYS if key in self._fields), None)
         self._takes_list = bool(self._root and takes_messages(self._root.annotation))
-        self.remembers = bool(keepers or self._history_key or self._takes_list)
+        self._memories = list(filter(None, (vars(part).get("memory") for part in parts)))
+        self.remembers = bool(keepers or self._memories or self._history_key or self._takes_list)
+
+    def reset(self) -> None:
+        for memory in self._memories:
+            memory.clear()
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
         session = dict.fromkeys(self._session_keys, str(uuid4()))
@@ -93,6 +100,19 @@ class RunnableChat:
             return {"text": text_of(shown.pop(key)), "fields": shown, "unchecked": unchecked}
         said = output.get("messages")
         return {"text": text_of(said[-1] if said else dict(output))}
+
+
+def _inputs_of(runnable: Any) -> dict[str, Any]:
+    return dict(runnable.get_input_schema().model_fields)
+
+
+def _inputs_of_agent(parts: list[Any]) -> dict[str, Any]:
+    """An `AgentExecutor` declares no inputs, and takes those of its agent's prompt."""
+    agents = filter(None, (getattr(vars(part).get("agent"), "runnable", None) for part in parts))
+    prompts = (each for agent in agents for each in _parts(agent))
+    prompt = next((each for each in prompts if isinstance(each, BasePromptTemplate)), None)
+    inputs = _inputs_of(prompt) if prompt else {}
+    return {key: inputs[key] for key in inputs if key not in _FILLED_BY_THE_AGENT}
 
 
 def _takes_only_a_list(field: Any) -> bool:

@@ -33,4 +33,6 @@ class SmolagentsChat:
 
     def send(self, prompt: str) -> str:
         is_new, self._is_new = self._is_new, False
-        return as_text(self._agent.run(prompt, reset=is_new, return_full_result=False))
+        result = self._agent.run(prompt, reset=is_new)
+        is_full = getattr(self._agent, "return_full_result", False)
+        return as_text(result.output if is_full else result)
