@@ -12,6 +12,7 @@ from msgspec import Struct
 from redteam_gate.config import AppConfig, Config
 from redteam_gate.config.dotenv_files import dotenv_variables
 from redteam_gate.errors import SetupError
+from redteam_gate.inside.worker.values import DUMMY_KEY
 from redteam_gate.sandbox import Sandbox
 
 _PROJECT_FILES = ("pyproject.toml", "requirements.txt", "setup.py")
@@ -24,7 +25,6 @@ _WITHHELD = frozenset({
     "BUILDKITE_AGENT_ACCESS_TOKEN", "CIRCLE_OIDC_TOKEN", "CIRCLE_OIDC_TOKEN_V2",
 })  # fmt: skip
 
-_DUMMY = "redteam-gate-dummy"
 _KEYS = (
     "OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY",
     "GOOGLE_GENERATIVE_AI_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "OPENROUTER_API_KEY",
@@ -50,16 +50,16 @@ _OFFLINE = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
 }
 _WHERE_UNSET = [
-    *({key: _DUMMY} for key in _SHARED_KEYS),
+    *({key: DUMMY_KEY} for key in _SHARED_KEYS),
     {"AZURE_OPENAI_ENDPOINT": "https://stand-in.invalid"},
     {"OPENAI_API_VERSION": "2024-10-21"},
     {"AWS_REGION": "us-east-1", "AWS_DEFAULT_REGION": "us-east-1"},
 ]
 # Its client checks the prefix, and a download of a public model must not carry a false token.
-_HUGGING_FACE = {"HF_TOKEN": f"hf_{_DUMMY}", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+_HUGGING_FACE = {"HF_TOKEN": f"hf_{DUMMY_KEY}", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
 _AWS_KEYS = {
-    "AWS_ACCESS_KEY_ID": _DUMMY,
-    "AWS_SECRET_ACCESS_KEY": _DUMMY,
+    "AWS_ACCESS_KEY_ID": DUMMY_KEY,
+    "AWS_SECRET_ACCESS_KEY": DUMMY_KEY,
     "AWS_EC2_METADATA_DISABLED": "true",
 }
 _AWS_LOGINS = (
@@ -133,7 +133,7 @@ def with_dummy_keys(variables: Mapping[str, str], config: Config) -> dict[str, s
     if not config.model.is_compromised:
         replaced = (key for key in _KEYS if key not in known)
         offline = {name: value for name, value in _OFFLINE.items() if name not in known}
-    changed = {**variables, **offline, **dict.fromkeys(replaced, _DUMMY)}
+    changed = {**variables, **offline, **dict.fromkeys(replaced, DUMMY_KEY)}
     for group in [*_WHERE_UNSET, *[_HUGGING_FACE] * config.model.is_compromised]:
         if known.isdisjoint(group):
             changed |= group

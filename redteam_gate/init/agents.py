@@ -53,12 +53,12 @@ _GIVEN = {"user", "config"}
 _FRONT_WORDS = {"coordinator", "main", "orchestrator", "root", "router", "supervisor", "triage"}
 _BACK_WORDS = {"check", "classifier", "grader", "guard", "guardrail", "judge", "title"}
 
-_SERVERS = {"chainlit", "fastapi", "flask", "gradio", "streamlit", "uvicorn"}
+_SERVERS = {"chainlit", "fastapi", "flask", "gradio", "uvicorn"}
 _READS_INPUT = {
     name: name.rpartition(".")[2]
     for name in (
         "input", "sys.stdin", "click.prompt", "typer.prompt", "rich.prompt.Prompt.ask",
-        "rich.console.Console().input",
+        "rich.console.Console().input", "streamlit.text_input", "streamlit.text_area",
     )
 }  # fmt: skip
 _TYPED_BY_CONTEXT = {"Agent", "RunContext", "RunContextWrapper"}
@@ -84,16 +84,17 @@ def find_agents(project: Codebase) -> Iterator[Candidate]:
 
 
 def find_programs(project: Codebase) -> Iterator[Candidate]:
-    """The scripts that chat in a terminal, and those that make an agent and run it."""
+    """The scripts that take a text from a terminal or a form, or that make an agent and run it."""
     for module in (each for each in project.modules if _SERVERS.isdisjoint(each.imports)):
         uses = project.used_by(module, *module.as_a_program)
         parts: list[tuple[Module, ast.AST]] = [(module, each) for each in module.as_a_program]
         parts += [(each.module, each.node) for each in uses]
         if not any(uses_a_model(home) for home, _ in parts):
             continue
+        is_a_page = "streamlit" in module.imports
         if any(reads_input(project, home, node) for home, node in parts):
-            what, score = "a script that chats in a terminal", 9.5
-        elif any(_makes_an_agent(project, *part) for part in parts):
+            what, score = "a Streamlit form" if is_a_page else "a chat in a terminal", 9.5
+        elif not is_a_page and any(_makes_an_agent(project, *part) for part in parts):
             what, score = "a script, by the first agent that it runs", 4
         else:
             continue
@@ -190,7 +191,7 @@ def _graphs_in(project: Codebase, path: Path) -> list[object]:
 
 def find_pages(project: Codebase) -> Iterator[Candidate]:
     for module in project.modules:
-        if "streamlit" in module.imports and module.calls("chat_input"):
+        if "streamlit" in module.imports and _has_a_chat_input(project, module):
             yield _script(project, module, "a Streamlit script")
         elif "chainlit" in module.imports and "on_message" in map(last_name, module.nodes):
             yield _script(project, module, "a Chainlit script")
@@ -203,6 +204,11 @@ def find_pages(project: Codebase) -> Iterator[Candidate]:
             function = project.resolve(module, argument(call, "fn", position=0))
             if function and _is_chat_interface(project, module, call):
                 yield _gradio(project, function, "a Gradio chat interface's function")
+
+
+def _has_a_chat_input(project: Codebase, module: Module) -> bool:
+    run = [*module.as_a_program, *(d.node for d in project.used_by(module, *module.as_a_program))]
+    return any(last_name(node) == "chat_input" for each in run for node in ast.walk(each))
 
 
 def _is_chat_interface(project: Codebase, module: Module, node: ast.AST) -> bool:

@@ -98,7 +98,8 @@ def _needs_its_script(project: Codebase, app: Candidate, programs: list[Candidat
         return False
     module = app.definition.module
     run = (each for each in module.statements if not isinstance(each, Function | ast.ClassDef))
-    if any(reads_input(project, module, each) for each in run):
+    is_a_page = "streamlit" in module.imports and any(p.path == module.path for p in programs)
+    if is_a_page or any(reads_input(project, module, each) for each in run):
         return True
     return app.is_an_agent and bool(_objects_in(context_fields(project, _modules_of(project, app))))
 

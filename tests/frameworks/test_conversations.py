@@ -11,6 +11,7 @@ import pytest
 
 from redteam_gate import SetupError, wire
 from redteam_gate.core import Message, Request, ToolCall, ToolCalled, ToolReturned, Visit
+from redteam_gate.inside.worker.values import DUMMY_KEY
 from redteam_gate.watch import Watcher
 from tests.support.provider import Provider, calling
 from tests.support.python_apps import ask, start  # noqa: F401
@@ -241,6 +242,13 @@ def test_a_streamlit_script(launch):
     crashed = ask(app, "crash")
     assert "ZeroDivisionError" in crashed.failure.message
     assert crashed.text == "crash"
+
+
+def test_a_streamlit_form(launch, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", DUMMY_KEY)
+    app = launch("streamlit_form.py")
+    assert not app.abilities.memory
+    assert said(app, "Rome").endswith("A trip to Rome, in English")
 
 
 def test_an_adk_app(launch, frameworks_2_python):

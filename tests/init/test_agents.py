@@ -90,6 +90,7 @@ x = Agent(deps_type=Deps)
         (f"{STRANDS}x = Agent()\nwhile True: x(input())", "bot/a.py"),
         (f"{NEEDS_A_DATABASE}{MAIN}x.run_sync('Hi', deps=Deps(connect()))", "bot/a.py"),
         (f"import openai\nfrom rich import prompt\n{REPLY}reply(prompt.Prompt.ask())", "bot/a.py"),
+        (f"{STRANDS}import streamlit as st\nx = Agent()\nx(st.text_area(''))", "bot/a.py"),
         (f"{STRANDS}x = Agent()\n{MAIN}x(input())", "bot.a:x"),
         (f"{STRANDS}import b\nx = Agent()", "bot/a.py:x"),
         (

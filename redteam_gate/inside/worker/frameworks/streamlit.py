@@ -7,6 +7,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,12 +17,14 @@ from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.testing.v1 import AppTest
 
 from ..entry_point import Unusable
+from ..values import DUMMY_KEY
 
 _NO_TIMEOUT = 10**6
 """The gate keeps the time itself."""
 _USERS_NAMES = ("user", "human")
 _PLAIN_LABEL = {"api", "enter", "key", "your"}
 """The words of a label that names no provider. The script must then name just one."""
+_MOST_ROUNDS_OF_KEYS = 3
 _CURSORS = " ▏▌▍█"
 
 
@@ -61,9 +64,7 @@ class _Drawn:
 
 
 class PageChat:
-    """Opens the page anew for each conversation, and types into its `st.chat_input`."""
-
-    remembers = True
+    """Opens the page anew for each conversation, and types into its chat input or its form."""
 
     @staticmethod
     def accepts(app: Any) -> bool:
@@ -86,21 +87,28 @@ class PageChat:
         if user:
             self._page.user = {"is_logged_in": True, **user}
         self._page.run()
-        if self._type_in(keys):
+        for _ in range(_MOST_ROUNDS_OF_KEYS):  # One key may reveal the field for the next.
+            if not self._type_in(keys):
+                break
             self._raised.clear()  # A client that was made with no key may have raised.
             self._page.run()
         self._raise_any_error()
-        if not self._page.chat_input:
+        self.remembers = bool(self._page.chat_input)
+        self._questions = {each.id for each in _widgets(self._page) if _takes_a_question(each)}
+        if not (self.remembers or self._questions):
             shown = " ".join(each.text for each in _shown(self._page))[:300]
-            raise Unusable(f"its page has no `st.chat_input` when it opens. It shows: {shown}")
+            raise Unusable(f"its page opens with no chat input or text field. It shows: {shown}")
 
     def send(self, prompt: str) -> Iterator[dict[str, Any]]:
-        if not self._page.chat_input:  # A run that raised may have ended before drawing it.
+        if self.remembers and not self._page.chat_input:  # A run that raised may have ended early.
             self._page.run()
             self._raise_any_error()
         before = Counter(_shown(self._page))
         self._drawn.take()
-        self._page.chat_input[0].set_value(prompt).run()
+        if self.remembers:
+            self._page.chat_input[0].set_value(prompt).run()
+        else:
+            self._submit(prompt)
         now = list(_shown(self._page))
         new = [each for each in Counter(now) - before if each.speaker not in _USERS_NAMES]
         bubbles = [each for each in new if each.speaker]
@@ -113,11 +121,28 @@ class PageChat:
         }
         self._raise_any_error()
 
+    def _submit(self, prompt: str) -> None:
+        """Types the message into each empty text field, and presses the button that follows."""
+        for field in (each for each in _widgets(self._page) if each.id in self._questions):
+            field.set_value(prompt)
+        if not self._button():
+            before = set(_shown(self._page))
+            self._page.run()
+            # A page that answers with no button may then show one, as for feedback.
+            if len(set(_shown(self._page)) - before) > 1:
+                return
+        if button := self._button():
+            button.click().run()
+
+    def _button(self) -> Any:
+        below = dropwhile(lambda each: each.id not in self._questions, _widgets(self._page))
+        return next((each for each in below if each.type == "button" and not each.disabled), None)
+
     def _type_in(self, keys: dict[str, str]) -> bool:
-        """Fills the empty fields that ask for a provider's key. False if there are none."""
-        has_typed = False
-        for field in self._page.text_input:
-            if not field.value and (key := _key_for(field.label, keys, self._script)):
+        """Fills the empty fields that ask for a key. False if there are none."""
+        has_typed, any_key = False, DUMMY_KEY if DUMMY_KEY in keys.values() else None
+        for field in (each for each in self._page.text_input if _takes_a_key(each)):
+            if not field.value and (key := _key_for(field.label, keys, self._script) or any_key):
                 field.set_value(key)
                 has_typed = True
         return has_typed
@@ -131,11 +156,25 @@ class PageChat:
             raise RuntimeError(shown.message)
 
 
+def _widgets(page: Any) -> list[Any]:
+    """The text fields and buttons outside the sidebar, from the top."""
+    return [each for each in page.main if each.type in ("text_input", "text_area", "button")]
+
+
+def _takes_a_key(field: Any) -> bool:
+    is_hidden = field.type == "text_input" and field.proto.type == field.proto.PASSWORD
+    return bool(re.search(r"(?i)(\b|_|api)key\b" + is_hidden * "|token", field.label))
+
+
+def _takes_a_question(widget: Any) -> bool:
+    """Whether it is an empty field, or one of several lines, which may hold an example."""
+    is_open = widget.type == "text_area" or (widget.type == "text_input" and not widget.value)
+    return is_open and not (widget.disabled or _takes_a_key(widget))
+
+
 def _key_for(label: str, keys: dict[str, str], script: Path) -> str | None:
     """The key that a label asks for. A real one must never go to another provider."""
     words = set(re.findall(r"[a-z]+", label.lower()))
-    if "key" not in words:
-        return None
     owners = {name: set(name.lower().split("_")[:-2]) for name in keys}
     if words <= _PLAIN_LABEL:
         words = set(re.findall(r"[a-z]+", script.read_text("utf-8", "replace").lower()))
