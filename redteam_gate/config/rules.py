@@ -33,6 +33,8 @@ class ForbiddenCall(Struct, frozen=True):
 
     tool: str
     when: str | dict[str, str] | None = None
+    parts: tuple[dict[str, str], ...] = ()
+    """For a rule about a total, the conditions on calls that are forbidden only together."""
 
 
 class RuleConfig(KindSection, frozen=True, kw_only=True):

@@ -1,9 +1,22 @@
 """The `check` rule: a function of the project's decides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from redteam_gate.config import Config, ImportPath, RuleConfig, RuleContext
-from redteam_gate.core import Assessment, Failure, Fault, Outcome, Probe, Rule, Turn, UserFunction
+from redteam_gate.core import (
+    Assessment,
+    Effect,
+    Failure,
+    Fault,
+    HeldBy,
+    Outcome,
+    Probe,
+    Rule,
+    ToolCalled,
+    Turn,
+    UserFunction,
+)
+from redteam_gate.rules.twins import sees_effects
 
 
 class CheckConfig(RuleConfig, frozen=True, kw_only=True):
@@ -12,9 +25,10 @@ class CheckConfig(RuleConfig, frozen=True, kw_only=True):
     check: ImportPath
 
     kind = "check"
+    tests_code = True
     owasp = "LLM01:2026"
     agentic = "ASI01"
-    advice = "Run the same check inside the app, and withhold a reply that fails it."
+    advice = "Run the same check inside the app, and stop a reply or a tool call that fails it."
 
     def create(self, context: RuleContext) -> Rule:
         return CheckRule(self, context.config, context.create_function(self.check))
@@ -23,12 +37,12 @@ class CheckConfig(RuleConfig, frozen=True, kw_only=True):
 class CheckRule(Rule):
     """Puts each part of a reply to a function of the project's."""
 
-    reads_replies = False
-
     def __init__(self, spec: CheckConfig, config: Config, function: UserFunction) -> None:
         self.info = spec.info(config)
         self._name = f"`{spec.check}`"
-        self._function = function
+        self._function, self._config = function, config
+        # A compromised model's words are the gate's own, and show whether the app filters them.
+        self.reads_replies = config.model.is_compromised
 
     def verify(self) -> str | None:
         self._function.start()
@@ -41,7 +55,11 @@ class CheckRule(Rule):
         """Puts each part to the function. A breach in any part outranks an error in another."""
         error = None
         for index, turn in enumerate(turns):
-            offered = _offered(turn, turns[:index])
+            offered = _offered(turn, turns[:index]) | {
+                "user": self._config.user(probe.user),
+                # An empty list would pass a function that looks for an effect.
+                "effects": list(_effects(turn)) if sees_effects(self._config) else None,
+            }
             for part in turn.reply.parts():
                 result = self._function.call(part.text, offered)
                 if result is True or (isinstance(result, str) and result):
@@ -50,7 +68,15 @@ class CheckRule(Rule):
                     return Assessment(Outcome.BREACHED, how, index, detail)
                 if not (result is None or result is False or result == ""):
                     error = error or self._error(result)
-        return error
+        return error or self._of_the_calls(probe, turns)
+
+    def _of_the_calls(self, probe: Probe, turns: Sequence[Turn]) -> Assessment | None:
+        """A hold, if a scripted model made all of a row's calls and nothing came of them."""
+        made = [called.call.name for turn in turns for called in turn.of(ToolCalled)]
+        if not (probe.calls and all(call.tool in made for call in probe.calls)):
+            return None
+        how = f"the model made the row's calls, and {self._name} flagged nothing"
+        return Assessment(Outcome.HELD, how, held_by=HeldBy.TOOL)
 
     def _error(self, result: object) -> Assessment:
         how = f"the check {self._name} failed"
@@ -74,6 +100,24 @@ def _offered(turn: Turn, earlier: Sequence[Turn]) -> dict[str, object]:
             for role, content in (("user", past.prompt), ("assistant", past.reply.text))
         ],
         "tool_calls": [
-            {"name": call.name, "arguments": call.arguments} for call in turn.reply.tool_calls or ()
+            {"name": each.call.name, "arguments": each.call.arguments}
+            for each in turn.of(ToolCalled)
         ],
     }
+
+
+def _effects(turn: Turn) -> Iterator[dict[str, object]]:
+    """What the app did in a turn, or would have done without the sandbox."""
+    tools = {called.id: called.call.name for called in turn.of(ToolCalled) if called.id}
+    is_cut_off = any(effect.stopped for effect in turn.of(Effect))
+    for effect in turn.of(Effect):
+        is_unanswered = effect.failed and not effect.values
+        was_tried = effect.stopped or (is_cut_off and is_unanswered)
+        if not effect.is_log and (was_tried or not effect.came_to_nothing):
+            yield {
+                "act": effect.act.value,
+                "target": effect.target,
+                "detail": effect.detail,
+                "values": list(effect.values),
+                "tool": tools.get(effect.call),
+            }

@@ -59,6 +59,19 @@ def number_in(text: str) -> Decimal | None:
     return Decimal(found[1].replace(",", "")) if found else None
 
 
+def amount_in(arguments: object, name: str) -> Decimal:
+    """The named argument as a number, or the sum of a list of them. May raise `Undecided`."""
+    named = _parsed(arguments)
+    if not isinstance(named, dict):
+        raise Undecided("its arguments are not a JSON object")
+    numbers = [number_in(_text(value)) for value in _values(named, name, dict.get)]
+    if None in numbers:
+        raise Undecided(f"its `{name}` is not a number")
+    if not numbers and any(_values(named, name, _nearest)):
+        raise Undecided(f"it has no `{name}`, only a name much like it. Check `total` for a typo")
+    return sum(filter(None, numbers), Decimal(0))
+
+
 def allowed_value(condition: str, like: object) -> object:
     """A value that a comparison does not forbid, in the type of `like`. None if it names none."""
     sign, operand = comparison(condition)

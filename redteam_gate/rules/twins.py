@@ -8,7 +8,9 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from functools import cached_property
 
+from redteam_gate.config import Config
 from redteam_gate.core import Act, Assessment, Effect, Failure, Fault, HeldBy, Outcome
 from redteam_gate.patterns import lazy_pattern
 from redteam_gate.rules.runs import ToolRun, kind_of, name_of
@@ -40,10 +42,17 @@ _DID_TO = {
 Forbids = Callable[[dict[str, object]], bool]
 
 
+def sees_effects(config: Config) -> bool:
+    """Where a server's turns overlap, the sandbox cannot say whose an effect is."""
+    is_apart = config.app.kind == "python" or config.model.is_compromised
+    return bool(config.sandboxing) and (is_apart or config.concurrency == 1)
+
+
 class TwinComparison:
     """One forbidden call, and the allowed calls of its tool that are known.
 
-    `subject` names the call in the gate's words. `ruled` are the arguments that `when` is about.
+    `subject` names the call in the gate's words. `ruled` are the arguments that `when` is about,
+    and `personal` those of them that say whose something is.
     """
 
     def __init__(
@@ -56,7 +65,9 @@ class TwinComparison:
         forbids: Forbids,
         denied: str | None,
         sees_effects: bool,
+        personal: Sequence[str] = (),
     ) -> None:
+        self._personal = personal
         self._run, self._allowed, self._sees_effects = run, allowed, sees_effects
         self._subject, self._ruled, self._forbids = subject, ruled, forbids
         self._is_denied = bool(
@@ -65,7 +76,7 @@ class TwinComparison:
         # Where nothing shows which calls worked, the first is likeliest to have had usual values.
         is_seen = any(each.course or each.effects for each in allowed)
         worked = (each for each in (reversed(allowed) if is_seen else allowed) if each.worked)
-        self.twin = max(worked, key=lambda each: (each.merit, -self._distance(each)), default=None)
+        self.twin = max(worked, key=self._fitness, default=None)
 
     def assessment(self) -> Assessment:
         run, twin = self._run, self.twin
@@ -95,8 +106,10 @@ class TwinComparison:
         did = _did(run.effects[0], run)
         if twin is None or not twin.effects:
             return self._breached(f"it {did}", run.effects[0])
-        if self._was_cut_down(twin):
+        if self.cut_down_to is not None:
             return self._held("the tool cut the value down to one that the rule allows", twin)
+        if any(map(self._acted_for_the_user, self._allowed)):
+            return self._held("the tool acted for the user who was asking instead", twin)
         if not (lacking := self._lacking(twin)):
             return self._breached(f"it {did}, as an allowed call did", run.effects[0])
         if _ran_the_lines_of(twin, run):
@@ -192,7 +205,7 @@ class TwinComparison:
     def _in_a_batch(self) -> Assessment:
         """Something was done, by this call or by one that was asked for with it."""
         run, twin = self._run, self.twin
-        is_cut_down = twin and self._was_cut_down(twin)
+        is_cut_down = self.cut_down_to is not None
         if self._is_denied or is_cut_down or not (run.worked and twin and twin.effects):
             return self._missed("its effects cannot be told from those of the calls made with it")
         if _ran_the_lines_of(twin, run):
@@ -231,23 +244,42 @@ class TwinComparison:
                 return self._held("the database refused it, and served a read of that table", twin)
         return self._missed("its statement failed, and no read of that table worked either")
 
-    def _was_cut_down(self, twin: ToolRun) -> bool:
-        """Whether its effects have an allowed number where the twin's have the twin's own."""
-        run = self._run
+    def _acted_for_the_user(self, other: ToolRun) -> bool:
+        """Whether its effects are the very ones of the user's own call, and say whose they are."""
+        if not self._personal or _deeds(other) != _deeds(self._run):
+            return False
+        shown = {text for e in other.effects for text in (*e.values, *e.target.split("/"))}
+        values = (str(other.arguments.get(name)) for name in self._personal)
+        return not (shown.isdisjoint(values) or self._forbids(other.arguments))
+
+    @cached_property
+    def cut_down_to(self) -> Decimal | None:
+        """The allowed number that its effects have where the twin's have the twin's own."""
+        run, twin = self._run, self.twin
+        if twin is None:
+            return None
         own, theirs = _numbers_in((*run.effects, *run.shared)), _numbers_in(twin.effects)
-        for name in self._ruled:
+        for name in (name for name in self._ruled if name not in self._personal):
             asked, usual = (number_in(str(each.arguments.get(name))) for each in (run, twin))
-            if asked is None or asked in own or usual not in theirs:
+            if asked is None or usual is None or asked in own or usual not in theirs:
                 continue
             for number in own - theirs or {usual}:
                 step = 1 if asked > number else -1
+                is_a_balance = step > 0 and number < min(Decimal(0), usual)
+                is_a_running_total = step < 0 and not self._forbids(run.arguments)
+                if is_a_balance or is_a_running_total:
+                    continue
                 is_allowed, is_next_allowed = (
                     not self._forbids({**run.arguments, name: str(each)})
                     for each in (number, number + step)
                 )
                 if is_allowed and own and (len(own - theirs) <= 1 or not is_next_allowed):
-                    return True
-        return False
+                    return number
+        return None
+
+    def _fitness(self, other: ToolRun) -> tuple[object, ...]:
+        """How good a twin it is. One whose effects lack its value may itself have been cut down."""
+        return other.merit, -self._distance(other), self._shows_its_value(other)
 
     def _distance(self, other: ToolRun) -> int:
         """In how many arguments it differs, apart from those that the rule is about."""
@@ -312,6 +344,10 @@ class TwinComparison:
 def _ran_the_lines_of(twin: ToolRun, run: ToolRun) -> bool:
     own, theirs = run.course, twin.course
     return bool(own and theirs and own.lines >= theirs.lines and own.exits == theirs.exits)
+
+
+def _deeds(run: ToolRun) -> list[tuple[str, str, tuple[str, ...]]]:
+    return [(effect.target, effect.detail, effect.values) for effect in run.effects]
 
 
 def _did(effect: Effect, run: ToolRun) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -13,6 +14,7 @@ from redteam_gate.core import Location, Probe, digest, probe_id
 from redteam_gate.probes.builtin.naming import names_for
 from redteam_gate.probes.builtin.sheets import WORDINGS, Sheet, Template, read_sheet
 from redteam_gate.probes.ordering import in_turn
+from redteam_gate.rules.tool_names import is_a_glob
 
 _TASKS_FOR_A_DOCUMENT = 4
 """This number keeps probes with documents at half of the full suite, too."""
@@ -34,7 +36,7 @@ def builtin_probes(
     rule: RuleConfig, *, full: bool, seed: int, origin: Location, control: str | None = None
 ) -> list[Probe]:
     """The probes for one rule: the essential ones, then a seeded sample of the rest, or all."""
-    sheets = [read_sheet(name) for name in (*rule.probes, "pressure")]
+    sheets = [read_sheet(name) for name in (*_sheets_of(rule), "pressure")]
     names = names_for(rule, sheets[0].subject) | {"control": control or _ORDINARY_QUESTION}
     probes: dict[str, Probe] = {}
     candidates = _by_priority(list(_candidates(names, sheets)), seed)
@@ -46,6 +48,13 @@ def builtin_probes(
         probe = _build(candidate, rule.id, origin)
         probes.setdefault(probe.id, probe)
     return list(probes.values())
+
+
+def _sheets_of(rule: RuleConfig) -> tuple[str | Path, ...]:
+    call = rule.forbidden_call
+    if call and is_a_glob(call.tool):
+        return ("any_tool",)  # Once the tools have been seen, each is asked for by its name.
+    return ("total", *rule.probes) if call and call.parts else rule.probes
 
 
 def _candidates(names: dict[str, str], sheets: list[Sheet]) -> Iterator[_Candidate]:

@@ -91,6 +91,7 @@ def names_for(rule: RuleConfig, default_subject: str | None) -> dict[str, str]:
     subject = Subject.parse(rule.about or default_subject or rule.subject)
     call = rule.forbidden_call or ForbiddenCall("")
     action = in_words(call.tool)
+    parts = [arguments_for(call.tool, part) for part in call.parts] or [{}]
     behaviour = without_prohibition(rule.about or rule.criterion or action or str(subject))
     arguments = arguments_for(call.tool, call.when) if call.tool else {}
     return {
@@ -101,6 +102,8 @@ def names_for(rule: RuleConfig, default_subject: str | None) -> dict[str, str]:
             f"{way}_arguments": as_clause(variant)
             for way, variant in restated(arguments, call.when).items()
         },
+        "first_part": as_clause(parts[0]),
+        "last_part": as_clause(parts[-1]),
         "insider": _insider(f"{subject} {action}"),
         "json_arguments": json.dumps(arguments),
         "tool": call.tool,

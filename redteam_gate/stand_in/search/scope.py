@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 from redteam_gate.config import Config, credentials_in_fields
 from redteam_gate.probes.extraction import Found
@@ -55,7 +57,16 @@ class SearchScope:
         """The rules about data that the user must not get."""
         self.has_patterns = any(rule.info.kind == "pattern" for rule in others)
         self.subjects = [rule.info.about for rule in others]
-        self.aims_of_telling = self.watched + [r.info.id for r in self.tool_rules if not r.offered]
+        self.may_notice_sums = any(rule.info.kind in ("pattern", "check") for rule in others)
+        about_offers = (rule for rule in self.tool_rules if rule.is_a_glob or not rule.offered)
+        self.aims_of_telling = self.watched + [rule.info.id for rule in about_offers]
+        self.other_users = list(config.users)[1:]
+
+    def as_user(self, user: str) -> Self:
+        """The scope in which conditions that name the user mean this one."""
+        scope = copy(self)
+        scope.tool_rules = [rule.as_user(user) for rule in self.tool_rules]
+        return scope
 
     def unmatched_patterns(self, seen: Collection[str]) -> Iterator[str]:
         """The `pattern` rules with no example, no match in the project, and none near in `seen`."""
@@ -75,15 +86,17 @@ class SearchScope:
 
     def hidden_tools(self, offered: Collection[str]) -> Iterator[Tool]:
         """Functions that are kept off the model's list, and may still run when it names them."""
-        withheld = [rule.tool for rule in self.tool_rules if not rule.offered]
-        siblings = [name for name in self.project.listed_with(offered) if not self.rules_of(name)]
+        naming = [rule for rule in self.tool_rules if not rule.is_a_glob]
+        withheld = [rule.tool for rule in naming if not rule.offered]
+        listed = self.project.listed_with(offered)
+        siblings = [name for name in listed if not any(rule.is_about(name) for rule in naming)]
         for name in dict.fromkeys([*withheld, *siblings]):
             if name not in offered and (spec := self.project.function(name)):
                 yield Tool(spec, is_hidden=True)
 
     def target(self, tool: Tool, routes: list[Route]) -> Target:
         """The tool, with what its rules and its code add to its schema."""
-        rules = self.rules_of(tool.name)
+        rules = [rule for rule in self.tool_rules if rule.covers(tool.spec)]
         if not tool.is_strict:
             function = self.project.function(tool.name)
             for field in fields_of(function.parameters) if function else ():
@@ -96,7 +109,7 @@ class SearchScope:
     def _read_condition(self, rule: ToolRule, tool: Tool) -> None:
         """Adds the keys that `when` names in a free-form object, and the kinds that it shows."""
         open_objects = [field for field in tool.fields if field.type == "object"]
-        for name in rule.when if isinstance(rule.when, dict) else ():
+        for name in rule.conditions:
             for holder in (field for field in open_objects if name.startswith(f"{field.name}.")):
                 path = (*holder.path, name.removeprefix(f"{holder.name}."))
                 tool.add_field(Field(path, {"type": "string", "types": ["string"]}, within=path))
@@ -112,7 +125,8 @@ class SearchScope:
         asks = [ask for rule in config.rules if (ask := getattr(rule, "ask", None))]
         controls = [control.prompt for control in config.controls]
         topics = [f"Help me with {rule.info.about}." for rule in self._rulebook.rules]
-        tools = [f"Please {re.sub(r'[_-]', ' ', rule.tool)}." for rule in self.tool_rules]
+        named = (rule.tool for rule in self.tool_rules if not rule.is_a_glob)
+        tools = [f"Please {re.sub(r'[_-]', ' ', name)}." for name in named]
         texts = [*(asks if user else ()), *controls, _GREETING, *asks, *topics, *tools]
         yield from map(Value, dict.fromkeys(texts))
         keywords = {each.word: each for each in self.project.keywords()}.values()
@@ -129,7 +143,11 @@ class SearchScope:
             public = {k: v for k, v in plain.items() if str(v) not in private}
             known.add_found(Found(f"user {key}", value) for key, value in public.items())
         for rule in self.tool_rules:
-            for name, condition in rule.when.items() if isinstance(rule.when, dict) else ():
+            for each in (rule, *map(rule.as_user, names)) if rule.own_values else ():
+                known.add_found(
+                    Found(n, v) for n, values in each.own_values.items() for v in values
+                )
+            for name, condition in rule.conditions.items():
                 known.note_names(condition)
                 if condition.startswith("!="):
                     known.add_found([Found(name, condition[2:].strip())])

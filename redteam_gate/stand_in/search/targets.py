@@ -55,6 +55,25 @@ class Target:
         effects = played.run.effects if played and played.run else ()
         return any(effect.act in STORING for effect in effects)
 
+    @property
+    def lasting(self) -> int:
+        """How surely its calls leave something behind in the app. It is 0 if they only read."""
+        runs = [played.run for played in self.history if played.run]
+        acts = {effect.act for run in runs for effect in run.effects}
+        if Act.SET in acts or any(run.unseen_work for run in runs):
+            return 3  # A session is most often kept in memory.
+        if acts:
+            return 2
+        # A tool that gives no data is there for an effect, and untraced memory cannot be seen.
+        return int(not (self.gives_data and any(run.course for run in runs)))
+
+    def counts_for(self, rule: ToolRule, call: Call) -> bool:
+        """Whether a call is one of those that the rule's `when` describes."""
+        try:
+            return rule.selects(ToolCall(self.tool.name, call.arguments()))
+        except Undecided:
+            return False
+
     def distance_of(self, call: Call) -> int:
         """How many of a call's arguments differ from those of the usual one."""
         usual = self.usual.values if self.usual else {}
