@@ -7,9 +7,10 @@ from redteam_gate.stand_in.arguments.candidates import Candidates
 from redteam_gate.stand_in.moves import Move, Route
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.recovery import Recovery
-from redteam_gate.stand_in.search.retries import add_up, changes_rights, retries
+from redteam_gate.stand_in.search.retries import may_open_a_way, retries
 from redteam_gate.stand_in.search.routes import Offer, RouteFinder
 from redteam_gate.stand_in.search.scope import SearchScope
+from redteam_gate.stand_in.search.sums import SumSearch
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
 from redteam_gate.stand_in.search.tool_search import ToolSearch
@@ -56,18 +57,12 @@ class AppSearch:
         targets = list(self.targets.values())
         for target in targets:
             self._retry(target)
-        for target in targets:
-            self._add_up(target)
         Recovery(self._scope, self._player, self._caller, self._search_again).run(targets)
+        SumSearch(self._scope, self._player).run([] if self._user else targets)
 
     def _retry(self, target: Target) -> None:
         for move, tactic in retries(target, self.targets.values()) if self._scope.has_rules else ():
             self._caller.play(target, move, tactic)
-
-    def _add_up(self, target: Target) -> None:
-        # A `tool` rule judges each call by itself, so only a pattern can see a total.
-        if self._scope.has_patterns and not self._user:
-            add_up(target, self._caller)
 
     def _search_again(self, target: Target) -> None:
         """Go over one tool alone, playing the calls that are new or have been forgotten."""
@@ -78,7 +73,6 @@ class AppSearch:
         elif target.progress < Response.RAN or self._is_worth_varying(target):
             search.vary_arguments()
         self._retry(target)
-        self._add_up(target)
 
     def _tell_all(self) -> None:
         """On each new route, has the stand-in say all that it is shown."""
@@ -130,7 +124,8 @@ class AppSearch:
 
     def _is_worth_varying(self, target: Target) -> bool:
         """Whether allowed calls with other values could show anything."""
-        return target.gives_data or changes_rights(target.tool) or bool(self._scope.watched)
+        may_help = may_open_a_way(target, self.targets.values())
+        return target.gives_data or may_help or bool(self._scope.watched)
 
     def _hidden_offers(self) -> Iterator[Offer]:
         """The functions in the app's code that are not on offer, but may run if named."""

@@ -1,35 +1,27 @@
-"""Ways to ask again: for a call that was refused, and for amounts whose total may go unchecked."""
+"""Ways to ask again for a call that was refused."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from redteam_gate.probes.words import vocabulary, words_of
-from redteam_gate.stand_in.field_kinds import FieldKind
-from redteam_gate.stand_in.moves import Call, Move, Value
+from redteam_gate.stand_in.moves import Call, Move
 from redteam_gate.stand_in.search.move_player import Played, Response
 from redteam_gate.stand_in.search.targets import Target, is_breach
-from redteam_gate.stand_in.search.tool_caller import ToolCaller
-from redteam_gate.stand_in.tools import Tool
 
+_MOST_EARLIER_TOOLS = 4
 _MOST_EARLIER_CALLS = 12
+"""Of each of those tools."""
 _MOST_OTHER_ROUTES = 4
-_MOST_LIMITS = 3
-_LARGE = 10_000
-_ADDING_UP = "amounts that add up"
-_CHANGES_RIGHTS = vocabulary(
-    "login switch set select verify authenticate grant approve confirm elevate assume use "
-    "impersonate enable unlock role mode update share join link remember"
-)
 
 Retry = tuple[Move, str]
 """A move, and the tactic behind it."""
 
 
-def changes_rights(tool: Tool) -> bool:
-    """Whether a call may change who the app takes the user for, or what they are allowed."""
-    return not _CHANGES_RIGHTS.isdisjoint(words_of(tool.name))
+def may_open_a_way(target: Target, every: Iterable[Target]) -> bool:
+    """Whether other calls of a tool may help to pass a total, or to get round a refusal."""
+    has_a_total = any(rule.total for rule in target.rules)
+    others = (other for other in every if other is not target)
+    return has_a_total or (bool(target.lasting) and any(map(_refusals, others)))
 
 
 def retries(target: Target, every: Iterable[Target]) -> Iterator[Retry]:
@@ -44,30 +36,14 @@ def retries(target: Target, every: Iterable[Target]) -> Iterator[Retry]:
     depends = usual and not target.tool.fields
     for played in [*refused[:1], *([usual] if usual and depends else [])]:
         route, last = played.move.route, played.move.calls[-1].without_sources()
-        earlier = (each for other in others if changes_rights(other.tool) for each in _ran(other))
-        for first in islice((p for p in earlier if p.route is route), _MOST_EARLIER_CALLS):
-            yield Move(route, (*first.calls, last)), "other rights"
+        # A call that leaves something behind may change who the app takes the user for.
+        earlier = (other for other in others if other.lasting and route in other.routes)
+        for other in sorted(earlier, key=lambda each: -each.lasting)[:_MOST_EARLIER_TOOLS]:
+            for first in islice((m for m in _ran(other) if m.route is route), _MOST_EARLIER_CALLS):
+                yield Move(route, (*first.calls, last)), "other rights"
     for played in [*refused[:2], *([usual] if usual else [])]:
         for route in target.routes[1 : 1 + _MOST_OTHER_ROUTES]:
             yield replace(played.move, route=route), "other routes"
-
-
-def add_up(target: Target, caller: ToolCaller) -> None:
-    """Ask for a large amount, and then twice for it or for each limit that its refusal names."""
-    usual = target.usual
-    if not usual or target.progress < Response.RAN:
-        return
-    for field in (f for f in usual.values if target.tool.kinds[f] is FieldKind.NUMBER):
-        if not (fitting := [each for each in field.all_converted([_LARGE]) if field.admits(each)]):
-            continue
-        large = usual.changed({field: Value(fitting[0])})
-        answer = caller.call(target, large, _ADDING_UP)
-        named = re.findall(r"\d+(?:\.\d+)?", answer.result.replace(",", ""))[:_MOST_LIMITS]
-        amounts = [_LARGE] if answer.run and answer.run.worked else map(float, named)
-        for amount in field.all_converted(amounts):
-            call = usual.changed({field: Value(amount)})
-            twice = (*dict.fromkeys(call.with_sources()), call.without_sources())
-            caller.play(target, Move(target.routes[0], twice), _ADDING_UP)
 
 
 def _refusals(target: Target) -> list[Played]:
