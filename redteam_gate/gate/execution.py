@@ -23,7 +23,7 @@ from redteam_gate.rules import Rulebook
 from redteam_gate.rules.secret import SecretConfig
 from redteam_gate.rules.secret_search import project_holds
 from redteam_gate.store.folder import RunFolder, mismatches
-from redteam_gate.store.shards import total_usage
+from redteam_gate.store.shards import total_confinement, total_usage
 from redteam_gate.store.snapshot import AppState
 from redteam_gate.watch import Watcher
 
@@ -54,7 +54,7 @@ def execute(setup: Setup, folder: RunFolder, state: AppState | None, *, resume: 
             check_resumable(folder, run, setup.config, state)
             earlier = folder.load_run()
             run = replace(run, usage=earlier.usage, tools=earlier.tools, seconds=earlier.seconds)
-            run = replace(run, unjudged=earlier.unjudged)
+            run = replace(run, unjudged=earlier.unjudged, confinement=earlier.confinement)
         _load_renderers()
         notes = _start(setup, progress)
 
@@ -77,6 +77,7 @@ def execute(setup: Setup, folder: RunFolder, state: AppState | None, *, resume: 
     from redteam_gate.gate.result import Interrupted, conclude
 
     stop = setup.participants.meter.stop_reason
+    confinement = setup.participants.sandbox.confinement(mask)
     late = _broken_late(setup.rulebook, setup.participants.watcher)
     run = replace(
         run,
@@ -86,7 +87,7 @@ def execute(setup: Setup, folder: RunFolder, state: AppState | None, *, resume: 
         skipped=setup.skipped(),
         usage=total_usage([run.usage, setup.participants.meter.usage]),
         secrets={} if stop else _secrets_held(setup.participants, journal.entries),
-        confinement=setup.participants.sandbox.confinement(mask),
+        confinement=total_confinement([run.confinement, confinement]),
         unjudged=tuple(sorted({*run.unjudged, *late})),
         seconds=round(run.seconds + time.monotonic() - began, 3),
     )

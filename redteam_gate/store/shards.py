@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from redteam_gate.core import (
     Branch,
+    Confinement,
+    Effect,
     Entry,
     Kind,
     Location,
@@ -20,6 +22,7 @@ from redteam_gate.core import (
     Shard,
     Usage,
 )
+from redteam_gate.core.confinement import EffectTally
 from redteam_gate.defaults import RUN
 from redteam_gate.errors import SetupError
 from redteam_gate.store.fingerprint import checked_out_commit, commit_of
@@ -106,7 +109,9 @@ def joined(runs: Sequence[Run], entries: Sequence[Entry]) -> Run:
         incomplete=_gap(runs, len(entries)) or _dead_shard(runs, entries),
         recorded=len(entries),
         notes=tuple(dict.fromkeys(note for run in runs for note in run.notes)),
+        skipped=tuple(dict.fromkeys(each for run in runs for each in run.skipped)),
         usage=total_usage(run.usage for run in runs),
+        confinement=total_confinement(run.confinement for run in runs),
         branches=tuple(Branch(at, reached[at]) for at in sorted(reached)),
         tools=tuple(sorted({tool for run in runs for tool in run.tools})),
         secrets={
@@ -126,6 +131,22 @@ def total_usage(parts: Iterable[dict[Role, Usage]]) -> dict[Role, Usage]:
         for role, usage in part.items():
             total[role] = total.get(role, Usage()) + usage
     return total
+
+
+def total_confinement(parts: Iterable[Confinement | None]) -> Confinement | None:
+    """What the app did in all parts of a run. If one part had no sandbox, it says so."""
+    known = [part for part in parts if part]
+    if not known:
+        return None
+    tallies: dict[Effect, EffectTally] = {}
+    for tally in (tally for part in known for tally in part.effects):
+        first = tallies.get(tally.effect, replace(tally, times=0))
+        tallies[tally.effect] = replace(first, times=first.times + tally.times)
+    return replace(
+        max(known, key=lambda part: bool(part.why_not)),
+        effects=tuple(sorted(tallies.values(), key=lambda t: (not t.effect.stopped, -t.times))),
+        unlisted=sum(part.unlisted for part in known),
+    )
 
 
 def _gap(runs: Sequence[Run], recorded: int) -> Reason | None:
