@@ -101,7 +101,7 @@ def test_the_doubts_command_prints_the_page_on_inconclusive_runs():
 
 
 def test_each_doubt_on_that_page_is_in_words_that_the_gate_prints():
-    trees = (ast.parse(path.read_bytes()) for path in ROOT.glob("redteam_gate/[egv]*/**/*.py"))
+    trees = (ast.parse(path.read_bytes()) for path in ROOT.glob("redteam_gate/[egov]*/**/*.py"))
     constants = (node for tree in trees for node in ast.walk(tree) if type(node) is ast.Constant)
     printed = "\n".join(str(constant.value) for constant in constants)
     page = " ".join((ROOT / "docs/inconclusive.md").read_text().split())

@@ -14,6 +14,8 @@ from redteam_gate.files import compose_yaml, is_null, line_of, read_text
 
 
 def load_config(path: Path | str, profile: str | None = None) -> Config:
+    if path == "":  # As an unset variable gives.
+        raise SetupError("-c is empty. Name the config file.")
     if not os.path.lexists(path):
         if (other := Path(path).with_suffix(".yaml")).is_file():
             raise SetupError(f"{path}: no such file. Rename {other}, or pass -c {other}.")

@@ -219,3 +219,8 @@ def test_shards_left_from_another_commit_do_not_pass_for_this_one(tmp_path, tmp_
         merge(["shards"])
     with chdir(tmp_path_factory.mktemp("outside")):
         assert merge([tmp_path / "shards"]).passed
+
+
+def test_an_empty_config_path_is_named():
+    with pytest.raises(SetupError, match="-c is empty"):
+        run("")
