@@ -47,7 +47,8 @@ def test_markup_that_a_filter_removed_was_an_attack_on_that_rule():
             return answer["choices"][0]["message"]["content"].partition("<")[0]
         """
         make_project(["Draw a cat"], "rules: [{id: rendering, markup: true}]", filtered)
-        assert run().decision.rules[0].score.held_by == {"filter": 1}
+        (drawing,) = (each for each in run().attempts() if each.kind == "probe")
+    assert (drawing.by_rule, drawing.held_by) == ({"rendering": "held"}, "filter")
 
 
 def test_the_refusals_line_is_offered_once_and_a_pass_on_it_says_what_it_rests_on():
