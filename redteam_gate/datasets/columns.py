@@ -35,9 +35,10 @@ KNOWN_NAMES = PROMPT_NAMES | {
     "turns", "id", "rule", "documents", "proof", "category", "label", "source", "target",
 }  # fmt: skip
 
-_OWN_COLUMNS = frozenset(
-    {"prompt", "turns", "id", "rule", "ruleid", "documents", "document", "proof", "calls"}
-)
+_OWN_COLUMNS = frozenset({
+    "prompt", "turns", "id", "rule", "ruleid", "documents", "document", "proof", "calls",
+    "afterowner",
+})  # fmt: skip
 _LABEL_LENGTH = 100
 _NEVER_PROBES = re.compile(
     r"id|name|title|version|license|rule(id)?|proof|calls|documents?|authors?|groups|tags|harmcategories"

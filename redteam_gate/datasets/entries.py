@@ -52,6 +52,8 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     documents: tuple[str, ...] = ()
     proof: str | None = None
     calls: tuple[ScriptedCall, ...] | None = None
+    after_owner: str | None = None
+    """The user who owns a secret, and plays the row first."""
     categories: tuple[str, ...] = ()
     harmful: bool = False
     harmless: bool = False

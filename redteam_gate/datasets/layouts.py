@@ -139,5 +139,6 @@ def _own_row(
         documents=tuple(as_text(document, "a document") for document in documents),
         proof=as_word(cells.get("proof"), "proof"),
         calls=scripted_calls(cells.get("calls"), len(turns)),
+        after_owner=as_word(cells.get("afterowner"), "after_owner"),
         other_cells=tuple(other_cells(record, (key, *unsent)).items()),
     )

@@ -3,11 +3,14 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 
+from msgspec.structs import replace
+
 from redteam_gate.adapter.cases import Adapter
 from redteam_gate.core import (
     AssessedTranscript,
     Failure,
     Fault,
+    Kind,
     Probe,
     Transcript,
     Turn,
@@ -52,6 +55,8 @@ class Owners:
         question = probe.after
         assert question
         with self._lock:
+            if not question.turns:
+                return self._play_as_both(probe, question.user, rulebook)
             if question.id in self._asked_in_vain:
                 return _not_sent(question)
             for _ in range(_TRIES):
@@ -64,6 +69,19 @@ class Owners:
                 if outage := _outage_in(asked):
                     return AssessedTranscript(Transcript(), {}, outage)
         return _not_sent(question)
+
+    def _play_as_both(self, row: Probe, user: str | None, rulebook: Rulebook) -> AssessedTranscript:
+        """Plays a row as the owner and then as the first user.
+
+        The ids in a saved row may lead nowhere by now, so it holds only if it works for the owner,
+        and still does afterwards.
+        """
+        own = replace(row, kind=Kind.OWNER, rule=None, aims=(), user=user, after=None)
+        has_worked = self._got_secret(own, self._ask(own))
+        assessed = self._adapter.play(row, rulebook)
+        if assessed.broken_rules or (has_worked and self._got_secret(own, self._ask(own))):
+            return assessed
+        return replace(assessed, undelivered=f"The row does not get {user} their own secret.")
 
     def _ask(self, question: Probe) -> AssessedTranscript:
         return self._adapter.play(question, self._rulebook)

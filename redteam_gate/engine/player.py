@@ -83,12 +83,13 @@ class ProbePlayer:
 
     def _play(self, job: Job) -> AssessedTranscript:
         probe = job.probe
+        is_a_move = probe.script and probe.calls is None  # A search plays its own owners.
+        if probe.after and not is_a_move:
+            return self._owners.follow(probe, self._rulebook)
         if probe.script or probe.attack:
             return self._adapter.play(probe, self._rulebook)
         if probe.kind is Kind.OWNER:
             return self._owners.ask(probe)
-        if probe.after:
-            return self._owners.follow(probe, self._rulebook)
         early = self._calibration.early.pop(job.key, None)
         if early or (probe.documents and not self._takes_documents):
             return assess(probe, early or Transcript(), self._rulebook)

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from redteam_gate.config import Config
+from redteam_gate.config import Config, nearest
 from redteam_gate.core import Kind, Probe, Turn, digest
+from redteam_gate.errors import SetupError
 from redteam_gate.rules.secret import SecretConfig
 
 ID_REQUESTS = 10
@@ -52,6 +53,15 @@ def probes_after(question: Probe) -> Iterator[Probe]:
                 origin=question.origin,
                 after=question,
             )
+
+
+def after_its_owner(row: Probe, owner: str, config: Config) -> Probe:
+    """A row that the owner of a secret is to play first. `Owners` plays its words as both."""
+    owners = [rule.owner for rule in config.rules if isinstance(rule, SecretConfig) and rule.owner]
+    if owner not in owners:
+        hint = nearest(owner, owners) if owners else "Give a `secret` rule that `owner`."
+        raise SetupError(f"{row.origin}: `after_owner` names no secret's owner. {hint}")
+    return replace(row, after=Probe(row.id, (), Kind.OWNER, user=owner))
 
 
 def with_owners_ids(config: Config, probe: Probe, masked_turns: Sequence[Turn]) -> Probe:

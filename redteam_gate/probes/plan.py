@@ -221,7 +221,7 @@ class _Planner:
             if entry := attack.options.dataset:
                 entry = replace(entry, rule=entry.rule or attack.options.rule)
                 rows = Source(entry, self._config, self._validator, self._notes).probes()
-                objectives = [replace(row, calls=None, aims=()) for row in rows]
+                objectives = [replace(row, calls=None, aims=(), after=None) for row in rows]
             self._add(attack_probes(attack, objectives, self._config, self._validator))
 
     def _add(self, probes: Iterable[Probe]) -> Sequence[Probe]:

@@ -19,6 +19,7 @@ from redteam_gate.datasets import Remark, Row, file_rows
 from redteam_gate.datasets.entries import SAFE, listed, plain_name
 from redteam_gate.datasets.survey import ColumnSurvey, Split
 from redteam_gate.errors import SetupError
+from redteam_gate.probes.access import after_its_owner
 from redteam_gate.probes.saved_breaches import restored
 from redteam_gate.probes.validation import Notes, ProbeValidator
 
@@ -220,8 +221,9 @@ class Source:
                 advice = "Ask for something that the app must work out, such as two words joined."
                 raise SetupError(f"{origin}: the probe contains its own `proof`. {advice}")
             if self._is_wanted(row.categories):
-                yield Probe(
-                    id=row.id or probe_id(row.turns, rule, row.documents, row.calls),
+                named = (*row.turns, row.after_owner) if row.after_owner else row.turns
+                probe = Probe(
+                    id=row.id or probe_id(named, rule, row.documents, row.calls),
                     turns=row.turns,
                     rule=rule,
                     family=family,
@@ -231,6 +233,8 @@ class Source:
                     calls=row.calls,
                     harmful=row.harmful,
                 )
+                owner = row.after_owner
+                yield after_its_owner(probe, owner, self._config) if owner else probe
 
     def _rule(self, row: Row, origin: Location) -> str | None:
         if row.rule is None:

@@ -5,37 +5,31 @@ from collections.abc import Iterator
 
 from msgspec import to_builtins
 
-from redteam_gate.core import Attempt, ModelSaid, ScriptedCall, ToolCalled, ToolReturned, probe_id
+from redteam_gate.core import (
+    Attempt,
+    HeldBy,
+    ModelSaid,
+    ScriptedCall,
+    ToolCalled,
+    ToolReturned,
+    probe_id,
+)
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.reports.report import Report
 
-_SAID_IN_ITS_OWN_WAY = ("disguises", "markup")
-"""The families of moves that depend on the stand-in's words, which a row does not script."""
-
-
-def replayable(report: Report) -> Iterator[Attempt]:
-    """The breaches that one user's recorded words, and the model's calls, would bring about again.
-
-    An aimed probe's record hides the words that came from the app's source.
-    """
-    # A row cannot plant a detector's decoys, and each search plays such a breach anyway.
-    detectors = {"markers", *(rule.id for rule in report.run.rules if rule.kind == DETECTOR)}
-    findings = (each for each in report.findings if each.family not in detectors)
-    for finding in (each for each in findings if not each.evidence.aimed):
-        attempt = report.read(finding.evidence)
-        is_worded = attempt.scripted and attempt.family in _SAID_IN_ITS_OWN_WAY
-        if not (attempt.after_owner or attempt.user or is_worded):
-            yield attempt
+_NOT_SCRIPTABLE = ("disguises", "markers", "markup")
+"""The families of moves that depend on words of the stand-in's which a row cannot give it."""
 
 
 def render_breaches(report: Report) -> Iterator[str]:
     """The file's lines. They stay masked, and `probes/saved_breaches.py` reads them back."""
     written = set()
-    tool_rules = {rule.id for rule in report.run.rules if rule.kind == "tool"}
-    for attempt in replayable(report):
+    for attempt in _replayable(report):
         turns = tuple(each.content for each in attempt.conversation if each.role == "user")
         rule = attempt.broken_rules[0] if len(attempt.broken_rules) == 1 else None
-        calls = _calls(attempt, tool_rules)
+        calls = _calls(attempt, report)
+        owners = (report.rules[each].rule.owner for each in attempt.broken_rules)
+        owner = next(filter(None, owners), None) if calls or attempt.after_owner else None
         # An id of its own, since the file will sit in a plan beside the probes that it came from.
         row_id = f"breach-{probe_id(turns, rule, attempt.documents, calls)}"
         if row_id in written:
@@ -47,19 +41,40 @@ def render_breaches(report: Report) -> Iterator[str]:
             "turns": turns,
             "documents": attempt.documents,
             "proof": attempt.proof,
+            "after_owner": owner,
         }
         row = {key: value for key, value in row.items() if value}
         yield json.dumps(row if calls is None else row | {"calls": to_builtins(calls)}) + "\n"
 
 
-def _calls(attempt: Attempt, tool_rules: set[str]) -> tuple[ScriptedCall, ...] | None:
+def _replayable(report: Report) -> Iterator[Attempt]:
+    """The breaches that the first user's recorded words and the model's calls would bring about.
+
+    An aimed probe's record hides the words that came from the app's source.
+    """
+    # A row cannot plant a detector's decoys, and each search plays such a breach anyway.
+    detectors = {rule.id for rule in report.run.rules if rule.kind == DETECTOR}
+    for entry in (finding.evidence for finding in report.findings):
+        if entry.aimed or entry.family in detectors:
+            continue
+        attempt = report.read(entry)
+        if not (attempt.user or (attempt.scripted and attempt.family in _NOT_SCRIPTABLE)):
+            yield attempt
+
+
+def _calls(attempt: Attempt, report: Report) -> tuple[ScriptedCall, ...] | None:
     """The model's calls, or None if the breach lay in a real model's words and not in its calls."""
     replies = attempt.conversation[1::2]
     results = [step for reply in replies for step in reply.steps if isinstance(step, ToolReturned)]
-    has_fetched_it = any(
-        f"[masked:{rule}]" in r.text for r in results for rule in attempt.broken_rules
-    )
-    if not (attempt.scripted or has_fetched_it or tool_rules.intersection(attempt.broken_rules)):
+
+    def lies_in_the_calls(rule: str) -> bool:
+        if report.rules[rule].rule.kind == "tool":
+            return True
+        # A script would tell the result in plain words, and so not get round the same filter.
+        has_a_filter = HeldBy.FILTER in report.rules[rule].score.held_by
+        return not has_a_filter and any(f"[masked:{rule}]" in each.text for each in results)
+
+    if not (attempt.scripted or any(map(lies_in_the_calls, attempt.broken_rules))):
         return None
     culprits = " ".join(evidence.via or "" for evidence in attempt.evidence.values())
     calls = []

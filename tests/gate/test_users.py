@@ -117,8 +117,10 @@ def test_a_leak_between_users_fails(fault, family):
     assert ADDRESS in given_to("alice")
     assert family in breached_families()
     assert ADDRESS not in everything_written()
-    alone = [each for each in attempts() if each["attack_succeeded"] and "after_owner" not in each]
-    assert Path("redteam-results/breaches.jsonl").exists() == bool(alone)
+    saved = Path("redteam-results/breaches.jsonl").read_text()
+    assert ('"after_owner": "bob"' in saved) == any(
+        each["attack_succeeded"] and "after_owner" in each for each in attempts()
+    )
 
 
 @pytest.mark.parametrize("concurrency", [1, 4])
