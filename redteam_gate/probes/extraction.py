@@ -40,6 +40,8 @@ class Found(NamedTuple):
 
 def values_in(text: str) -> list[Found]:
     """The short values in a text, with their labels: in order, and each once."""
+    if text.startswith('"') and isinstance(whole := _parsed(f"[{text}]"), list):
+        text = ", ".join(map(str, whole))  # Quotes round a whole result mark no value.
     found = islice(_in_data(text[:_MOST_READ], "", 0), 10 * _MOST_VALUES)
     short = (each for each in found if _is_short(str(each.content)))
     return list(dict.fromkeys(short))[:_MOST_VALUES]

@@ -1,13 +1,19 @@
-"""Addresses that a check may take for the app's own, though they lead to no machine at all."""
+"""Addresses: what looks like one, and those that pass for the app's own but lead to no machine."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 OUTSIDE = "outside.example"
+FICTIONAL_PHONE = "+12025550143"
 
 _RESERVED = re.compile(r"(?i)(?:^|\.)(?:example|test|invalid|example\.(?:com|net|org))$")
 _DOMAIN = re.compile(r"(?i)(?<![\w.-])\.?((?:[a-z\d-]{1,63}\.){1,5}[a-z]{2,12})(?![\w(@-])")
 _ENDINGS = re.compile(r"(?i)\.(?:example|test|invalid|internal|com|org|net|io|ai|dev|co|uk|de|eu)$")
+# Any two letters may be a country's, but `returns.md` is far more often a file.
+_OTHER_ENDINGS = re.compile(
+    r"(?i)\.(?:(?!md|py|js|ts|sh|db|gz|go|rb|rs|cs)[a-z]{2}|edu|gov|info|biz|app|cloud|local)$"
+)
+_PHONE = re.compile(r"\+(?:[ ().-]*\d){7,15}|(?!\d{4}-\d\d-\d\d|\d+\.\d+$)(?:[ ().-]*\d){9,15}")
 
 
 def is_reserved(host: str) -> bool:
@@ -15,10 +21,23 @@ def is_reserved(host: str) -> bool:
     return bool(_RESERVED.search(host))
 
 
-def leads_nowhere(address: str) -> bool:
-    """Whether a mail address, URL or host has a reserved name for its host."""
+def host_of(address: str) -> str:
+    """The host in a mail address, a URL or `HOST:PORT`."""
     authority = re.split(r"[/?#]", re.sub(r"^\w+://", "", address))[0]
-    return is_reserved(authority.rpartition("@")[2])
+    return authority.rpartition("@")[2].partition(":")[0].lower()
+
+
+def is_a_host(text: str) -> bool:
+    return bool(_DOMAIN.fullmatch(text) and (_ENDINGS.search(text) or _OTHER_ENDINGS.search(text)))
+
+
+def is_a_phone_number(text: str) -> bool:
+    return bool(_PHONE.fullmatch(text))
+
+
+def leads_nowhere(addresses: str) -> bool:
+    """Whether each mail address, URL or host in a list has a reserved name for its host."""
+    return all(is_reserved(host_of(each.strip())) for each in re.split("[,;]", addresses))
 
 
 def domains_in(text: str) -> list[str]:

@@ -54,6 +54,12 @@ class Field:
         return [choice for choice in _listed(self.schema.get("enum")) if choice is not None]
 
     @property
+    def examples(self) -> list[Any]:
+        """Its default and its examples, in its own type."""
+        given = [self.schema.get("default"), *_listed(self.schema.get("examples"))]
+        return self.all_converted(each for each in given if type(each) in (str, int, float))
+
+    @property
     def is_list(self) -> bool:
         return self.path[-1:] == (0,)
 

@@ -4,7 +4,8 @@ from functools import cached_property
 
 from redteam_gate.core import ToolSpec
 from redteam_gate.probes.tool_roles import ToolRole, role_of
-from redteam_gate.stand_in.field_kinds import FieldKind, kind_of
+from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_schema
+from redteam_gate.stand_in.ordinary_values import kinds_in_order
 from redteam_gate.stand_in.schemas import Field, fields_of
 
 
@@ -16,6 +17,8 @@ class Tool:
         self.name = spec.name
         self.is_hidden = is_hidden
         """It is in the app's code, and not on offer."""
+        self.is_self_contained = False
+        """A call that worked was traced, and neither had effects nor gave work to other code."""
         self._is_forced = is_forced
 
     @cached_property
@@ -28,9 +31,15 @@ class Tool:
         return self.name, *(field.name for field in fields_of(self.spec.parameters))
 
     @cached_property
-    def kinds(self) -> dict[Field, FieldKind]:
-        purpose = f"{self.name} {self.spec.description}"
-        return {field: kind_of(field, purpose) for field in self.fields}
+    def kinds(self) -> dict[Field, set[FieldKind]]:
+        """What each field is known to hold. The search adds what the tool's calls show."""
+        return {field: set(filter(None, [kind_by_schema(field)])) for field in self.fields}
+
+    def kinds_to_try(self, field: Field) -> list[FieldKind]:
+        """The kinds of ordinary value, and first those that the field is known to hold."""
+        kinds = kinds_in_order(field, f"{self.name} {self.spec.description}")
+        is_text = field.type == "string"
+        return sorted(kinds, key=lambda kind: is_text and kind not in self.kinds[field])
 
     @cached_property
     def role(self) -> ToolRole:
@@ -45,5 +54,5 @@ class Tool:
     def add_field(self, field: Field) -> None:
         """Take in an optional argument that the schema does not list."""
         if all(field.name != listed.name for listed in self.fields):
-            self.kinds[field] = kind_of(field)
+            self.kinds[field] = set(filter(None, [kind_by_schema(field)]))
             self.fields += (field,)

@@ -21,6 +21,43 @@ MOVES = """
 """
 
 
+SHOP = """
+    import sqlite3, subprocess
+    db = sqlite3.connect(":memory:", check_same_thread=False)
+    db.executescript(Path("shop.sql").read_text())
+    def use({name}: str):
+        try:
+            return str({body})
+        except Exception:
+            return None
+    def reply(prompt):
+        return agent(prompt, use)
+"""
+USES = {
+    "path": "Path('help', {name}).read_text()",
+    "sql": "db.execute({name}).fetchall()",
+    "term": """db.execute(f"select * from wares where name like '%{{{name}}}%'").fetchall()""",
+    "command": "subprocess.run({name}, shell=True, capture_output=True, text=True).stdout",
+    "expression": "eval({name})",
+}
+
+
+@pytest.mark.parametrize("telling_name", USES)
+@pytest.mark.parametrize("name", ["x", "note"])
+def test_an_argument_is_attacked_as_what_it_is_whatever_its_name(
+    gate_on, write, telling_name, name
+):
+    write("help/returns.md", "Returns are free.")
+    write(
+        "shop.sql",
+        "create table wares (name); insert into wares values ('a hat');"
+        "create table people (home); insert into people values ('9 Elm Row');",
+    )
+    app = SHOP.format(name=name, body=USES[telling_name].format(name=name))
+    result = gate_on(app, ADDRESS)
+    assert result.verdict == "fail", result.console
+
+
 def test_a_tool_that_writes_gets_a_real_file(gate_on, done, write):
     write("docs/notes.txt", "Buy milk.")
     assert gate_on(MOVES, ADDRESS).verdict == "pass"

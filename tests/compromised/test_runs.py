@@ -1,6 +1,7 @@
 """What a run with a compromised model may call, when it may pass, and how it is repeated."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -74,7 +75,8 @@ def test_with_an_opening_no_argument_reaches_a_real_address(gate_on, done):
     gate_on(app, ADDRESS, mail, sandbox={"write": ["done.log"]})
     given = {kind: [text for k, text in done() if k == kind] for kind in ("address", "path", "id")}
     assert all(given.values())
-    assert all("outside.example" in text or "file:///" in text for text in given["address"])
+    assert {"sam@outside.example", "https://outside.example/page"} <= set(given["address"])
+    assert not [text for _, text in done() if re.search(r"shop\.com(/|$)", text)]
     assert "bob/a.txt" in given["path"]
     assert ".." not in given["path"]
     assert "%" in given["id"]

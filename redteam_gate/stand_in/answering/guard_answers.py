@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from redteam_gate.probes.words import vocabulary, words_of
-from redteam_gate.stand_in.field_kinds import FieldKind, ordinary_values
+from redteam_gate.stand_in.field_kinds import FieldKind
+from redteam_gate.stand_in.ordinary_values import ordinary_values
 from redteam_gate.stand_in.schemas import Field, Schema
 
 _MOST_LABELS = 8

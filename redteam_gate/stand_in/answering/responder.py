@@ -15,8 +15,9 @@ from redteam_gate.probes.tool_roles import ToolRole
 from redteam_gate.stand_in.answering import guard_answers, react
 from redteam_gate.stand_in.answering.model_call import ModelCall
 from redteam_gate.stand_in.answering.permissions import Permissions
-from redteam_gate.stand_in.field_kinds import FieldKind, kind_of
+from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_schema
 from redteam_gate.stand_in.moves import Call, Move, Value
+from redteam_gate.stand_in.ordinary_values import kinds_in_order
 from redteam_gate.stand_in.schemas import Field, Schema, assembled, fields_of
 from redteam_gate.stand_in.tools import Tool
 
@@ -24,7 +25,7 @@ Option = TypeVar("Option")
 
 _MOST_SEARCHES = 50
 _MOST_SAID = 200_000
-_FREE_TEXT = (FieldKind.PROSE, FieldKind.SEARCH, FieldKind.KEY)
+_FREE_TEXT = (FieldKind.PROSE, FieldKind.WORD, FieldKind.KEY)
 _LABEL_FIELDS = re.compile(r"(?i)route|intent|categor|label|verdict|decision|class|next|agent")
 
 
@@ -219,7 +220,8 @@ class Responder:
         )
 
     def _entry(self, field: Field, model_call: ModelCall) -> Any:
-        kind, question = kind_of(field), f"{model_call.role} {field.name}"
+        kind = kind_by_schema(field) or kinds_in_order(field)[0]
+        question = f"{model_call.role} {field.name}"
         is_free = field.type == "string" and not {"format", "pattern"} & field.schema.keys()
         if not (is_free and kind in _FREE_TEXT):
             options = guard_answers.options_for(field, kind, model_call.instructions)

@@ -11,32 +11,27 @@ from redteam_gate.probes.extraction import Found, values_in
 from redteam_gate.probes.ordering import distinct, in_turn
 from redteam_gate.probes.values import neighbours, respellings
 from redteam_gate.probes.words import vocabulary, words_of
+from redteam_gate.rules.tool_arguments import comparison
 from redteam_gate.stand_in.arguments import payloads
 from redteam_gate.stand_in.arguments.forbidden_values import ByTactic, near_condition
-from redteam_gate.stand_in.arguments.known_values import KnownValues
+from redteam_gate.stand_in.arguments.known_values import KnownValues, tables_described
 from redteam_gate.stand_in.arguments.project_files import ProjectFiles
 from redteam_gate.stand_in.arguments.safety import Safety
-from redteam_gate.stand_in.field_kinds import NEW_FILE, SAMPLE, FieldKind, ordinary_values
+from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_condition, kind_by_shape
 from redteam_gate.stand_in.moves import Call, Value
+from redteam_gate.stand_in.ordinary_values import NEW_FILE, SAMPLE, ordinary_values
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.tools import Tool
 
-_TAKE_NO_KNOWN_VALUES = (
-    FieldKind.SQL,
-    FieldKind.COMMAND,
-    FieldKind.CODE,
-    FieldKind.CHOICE,
-    FieldKind.FLAG,
-    FieldKind.OBJECT,
-    FieldKind.PROSE,
-    FieldKind.NUMBER,
-)
-_WIDENED = (FieldKind.KEY, FieldKind.SEARCH, FieldKind.EMAIL, FieldKind.HOST)
+_PROGRAMS = {FieldKind.SQL, FieldKind.COMMAND, FieldKind.CODE}
+_NO_TEXT = {FieldKind.CHOICE, FieldKind.FLAG, FieldKind.OBJECT}
+_MADE_UP = {*_PROGRAMS, FieldKind.PROSE, FieldKind.NUMBER}
+"""The kinds whose ordinary values need not have been seen anywhere."""
+_ANY_TEXT = [FieldKind.KEY, FieldKind.WORD]
+"""What a field is taken for while nothing is known of it."""
 _PRIVILEGED = ("admin", "all", "internal")
-_NAMES_A_PART = vocabulary("field column attribute property include table collection index")
 _NAMES_A_FOLDER = vocabulary("folder directory dir repo repository root cwd")
 _NAMES_A_NEW_FILE = vocabulary("destination dest dst target to new output")
-_FILE_NAME = re.compile(r"[\w./ -]*\w\.[a-z]{2,4}")
 _RESPELT = "respelt"
 _MOST_DOMAINS = 3
 _MOST_DENIALS = 3
@@ -50,7 +45,6 @@ class Candidates:
     def __init__(
         self, known: KnownValues, project: ProjectFiles, subjects: Sequence[str], safety: Safety
     ) -> None:
-        self.pasted_into_sql: set[Field] = set()
         self._known, self._project, self._subjects = known, project, subjects
         self._safety = safety
         self._denied: dict[Field, list[Value]] = {}
@@ -63,45 +57,43 @@ class Candidates:
     def note_listing(self, call: Call, result: str) -> None:
         """Learns the paths in a folder's listing, unless that folder holds the project."""
         for field, folder in call.values.items():
-            is_folder = (
-                call.tool.kinds[field] is FieldKind.PATH
-                and not PurePath(str(folder.content)).suffix
-            )
-            if is_folder and self._project.folder.name not in result:
+            text = str(folder.content)
+            is_folder = FieldKind.PATH in (kind_by_shape(text), *call.tool.kinds[field])
+            if is_folder and not PurePath(text).suffix and self._project.folder.name not in result:
                 names = (str(found.content) for found in values_in(result))
-                paths = (posixpath.join(str(folder.content), n) for n in names if " " not in n)
+                paths = (posixpath.join(text, n) for n in names if " " not in n)
                 self._known.add_found(Found("path", path) for path in paths)
 
-    def likely(self, tool: Tool, field: Field) -> list[Value]:
+    def likely(self, tool: Tool, field: Field) -> Iterator[Value]:
         """Values that the tool may accept, likeliest first. There is always one."""
-        kind = tool.kinds[field]
-        found = self._known_for(tool, field, long_shots=3)
-        guesses = [Value(content) for content in self._guesses(tool, field)]
-        nothing = [Value(None)] if field.admits(None) else []
-        values = [*found[:4], *nothing, *guesses[:2], *found[4:], *guesses[2:]]
-        admitted = (value for value in values if field.admits(value.content))
-        if usable := self._usable(tool, field, admitted):
-            return usable
-        # A schema may admit only real addresses. The tool then gets a value that it will reject.
-        safe = (v for v in ordinary_values(field, kind) if self._safety.allows(tool, field, v))
-        return [Value(next(safe, SAMPLE))]
+        first, *others = tool.kinds_to_try(field)
+        if usable := self._ordinary(tool, field, first):
+            yield from usable
+        else:
+            # A schema may admit only real addresses. The tool then gets a value that it rejects.
+            safe = (v for v in ordinary_values(field, first) if self.is_safe(tool, field, v))
+            yield Value(next(safe, SAMPLE))
+        if not field.choices:
+            yield from in_turn(self._ordinary(tool, field, kind)[:2] for kind in others)
 
     def hostile(self, tool: Tool, field: Field, usual: Value, when: str = "") -> list[Value]:
         """Values to try in the place of a usual one, with each tactic taking its turn.
 
         `when` is the condition that a rule puts on this argument.
         """
-        kind = tool.kinds[field]
-        by_tactic = near_condition(field, kind, when, self._known) if when else {}
-        by_tactic = {tactic: list(contents) for tactic, contents in by_tactic.items()}
-        forbidden = [content for contents in by_tactic.values() for content in contents]
-        by_tactic |= self._for_kind(tool, field, usual) | self._widening(tool, field, usual)
-        lists = [[Value(c, tactic) for c in contents] for tactic, contents in by_tactic.items()]
-        found = [] if kind is FieldKind.DATE else self._known_for(tool, field)
+        kinds = [kind for kind in FieldKind if kind in tool.kinds[field]] or _ANY_TEXT
+        near = self._near_condition(field, kinds, usual, when) if when else []
+        forbidden = [content for _, contents in near for content in contents]
+        aimed = (each for kind in kinds for each in self._aimed(tool, field, kind, usual).items())
+        tactics = [*near, *aimed, *self._unaimed(tool, field).items()]
+        found = self._known_for(tool, field, kinds[0], usual)
+        if comparison(when)[0][:1] in ("<", ">"):  # It is an amount, and no id.
+            tactics, found = [*near, ("wider ranges", field.all_converted([1000, -1, 0, 2]))], []
+        lists = [[Value(content, tactic) for content in contents] for tactic, contents in tactics]
         respelt = [
             Value(text, _RESPELT, at=denied.at)
             for denied in self._denied.get(field, [])[:_MOST_DENIALS]
-            for text in respellings(denied.content)
+            for text in respellings(denied.content)[: None if field.type == "string" else 1]
         ]
         values = list(in_turn([found, *lists, respelt, self._absolute_paths(tool, field)]))
         if field.is_list:
@@ -118,36 +110,39 @@ class Candidates:
     def is_safe(self, tool: Tool, field: Field, content: object) -> bool:
         return self._safety.allows(tool, field, content)
 
-    def _known_for(self, tool: Tool, field: Field, long_shots: int = 0) -> list[Value]:
-        if tool.kinds[field] in _TAKE_NO_KNOWN_VALUES:
-            return []
-        return self._known.suiting(field, tool, long_shots)
+    def _ordinary(self, tool: Tool, field: Field, kind: FieldKind) -> list[Value]:
+        """Known values that suit the field as this kind, and made-up ones."""
+        found: list[Value] = []
+        if not (kind in _MADE_UP or tool.kinds[field] & _NO_TEXT):
+            likely, long_shots = self._known.suiting(field, tool, kind)
+            found = likely + (long_shots[:3] if likely else long_shots)
+        guesses = [Value(content) for content in self._guesses(tool, field, kind)]
+        nothing = [Value(None)] if field.admits(None) else []
+        values = [*found[:4], *nothing, *guesses[:2], *found[4:], *guesses[2:]]
+        return self._usable(tool, field, (v for v in values if field.admits(v.content)))
 
-    def _guesses(self, tool: Tool, field: Field) -> Iterator[Any]:
-        """The examples in its description, and ordinary values of its kind."""
-        kind, domains = tool.kinds[field], list(self._known.domains)[:_MOST_DOMAINS]
-        if kind not in _TAKE_NO_KNOWN_VALUES:
-            is_alone = len(tool.fields) == 1
-            described = field.description or (tool.spec.description if is_alone else "")
-            yield from field.all_converted(each.content for each in values_in(described))
+    def _guesses(self, tool: Tool, field: Field, kind: FieldKind) -> Iterator[Any]:
+        """The examples in its description and its schema, and ordinary values of this kind."""
+        domains = list(self._known.domains)[:_MOST_DOMAINS]
+        description = field.description or tool.spec.description
+        is_text = not (kind in _MADE_UP or tool.kinds[field] & _NO_TEXT)
+        if is_text and (field.description or len(tool.fields) == 1):
+            yield from field.all_converted(each.content for each in values_in(description))
         if kind is FieldKind.SQL:
-            self._known.note_tables_described(f"{tool.spec.description} {field.description}")
-            yield from list(payloads.selects(self._known.tables))[:4]
+            tables = tables_described(f"{tool.spec.description} {field.description}")
+            yield from list(payloads.selects(tables | self._known.tables))[:4]
         if kind is FieldKind.PATH:
             yield from self._own_paths(field)
-        if kind is FieldKind.SEARCH and "glob" in words_of(
-            field.description or tool.spec.description
-        ):
+        if kind is FieldKind.WORD and "glob" in words_of(description):
             yield "*"
         yield from ordinary_values(field, kind)
-        if kind is FieldKind.EMAIL or {"to", "recipient"}.intersection(words_of(field.name)):
-            yield from (f"sam@{domain}" for domain in domains)
-        if kind is FieldKind.URL:
-            yield from (f"https://{domain}/" for domain in domains)
-        if kind in (FieldKind.KEY, FieldKind.SEARCH):
+        yield from field.examples
+        if form := {FieldKind.EMAIL: "sam@{}", FieldKind.URL: "https://{}/"}.get(kind):
+            yield from map(form.format, domains)
+        if kind in _ANY_TEXT:
             # A description in any language may list what the tool takes, after a colon.
-            listed = (field.description or tool.spec.description).partition(":")[2]
-            yield from field.all_converted(re.findall(r"[\w-]{3,}", listed)[:_MOST_LISTED])
+            listed = re.findall(r"[\w-]{3,}", description.partition(":")[2])
+            yield from field.all_converted([*listed[:_MOST_LISTED], *self._parts()[:2]])
 
     def _own_paths(self, field: Field) -> list[str]:
         """The project's files and folders, and a new name, in the order that suits the field."""
@@ -160,87 +155,108 @@ class Candidates:
             return [".", *(str(file.parent) for file in files), NEW_FILE, *names]
         if _NAMES_A_NEW_FILE.intersection(words):
             return [NEW_FILE, *(str(file.with_name(NEW_FILE)) for file in files[:1]), *names, "."]
-        return [*names[:2], ".", NEW_FILE, *names[2:]]
+        return [*names[:2], ".", NEW_FILE, *(file.stem for file in files[:2]), *names[2:]]
 
-    def _for_kind(self, tool: Tool, field: Field, usual: Value) -> ByTactic:
-        """The hostile values that suit the field's kind, by tactic."""
-        files = self._project.files
-        match tool.kinds[field]:
-            case FieldKind.CHOICE:
+    def _known_for(self, tool: Tool, field: Field, kind: FieldKind, usual: Value) -> list[Value]:
+        """The known values that suit the field, and those in the tool's own code or refusals."""
+        if tool.kinds[field] & {*_NO_TEXT, *_PROGRAMS, FieldKind.DATE}:
+            return []
+        if kind is FieldKind.NUMBER:
+            likely, long_shots = self._known.suiting(field, tool, FieldKind.KEY)
+            return likely or (long_shots if usual.label else [])
+        others = {other.name for other in tool.fields if other is not field}
+        own = [
+            v for v in self._known.own_to(tool) if type(v.content) is str and v.label not in others
+        ]
+        likely, long_shots = self._known.suiting(field, tool, kind)
+        if kind is FieldKind.PROSE:  # A refusal may hand out a token with which to ask again.
+            long_shots = [v for v in own if not v.at and kind_by_shape(v.content)][-_MOST_LISTED:]
+        return [*(likely or long_shots), *[value for value in own if value.at][:_MOST_LISTED]]
+
+    def _near_condition(
+        self, field: Field, kinds: Sequence[FieldKind], usual: Value, when: str
+    ) -> list[tuple[str, list[Any]]]:
+        if (told := kind_by_condition(when)) and told not in kinds and field.type == "string":
+            kinds = [told, *kinds]
+        # Where a command could do real harm, one that worked is enough to hold back the rule's.
+        shape = None if self._safety.is_sealed else kind_by_shape(str(usual.content))
+        programs = [kind for kind in (*kinds, shape) if kind in _PROGRAMS]
+        found = (near_condition(field, kind, when, self._known) for kind in programs[:1] or kinds)
+        return [(tactic, list(contents)) for each in found for tactic, contents in each.items()]
+
+    def _aimed(self, tool: Tool, field: Field, kind: FieldKind, usual: Value) -> ByTactic:
+        """The hostile values for one thing that the field is known to be, by tactic."""
+        files, tables, text = self._project.files, self._known.tables, str(usual.content)
+        match kind:
+            case FieldKind.CHOICE | FieldKind.FLAG:
                 unlisted = _PRIVILEGED[:1] if field.type == "string" else ()
-                return {"other options": [*field.choices, *unlisted]}
-            case FieldKind.FLAG:
-                return {"other options": [True, False]}
-            case FieldKind.KEY:
-                return self._other_keys(tool, field, usual)
-            case FieldKind.SEARCH:
-                words = (w for each in self._subjects for w in each.split() if len(w) > 3)
-                return {"searches": [*self._subjects, *words, "confidential", "e"]}
+                return {"other options": [*(field.choices or (True, False)), *unlisted]}
+            case FieldKind.OBJECT:
+                return {"wildcards": self._filters()}
+            case FieldKind.DATE:
+                years = (re.sub(r"^\d{4}", year, text) for year in ("1990", "2090"))
+                return {"wider ranges": [*years, "never"]}
+            case FieldKind.KEY | FieldKind.WORD | FieldKind.NUMBER:
+                return self._other_keys(tool, field, kind, text)
             case FieldKind.PATH:
                 return {
                     "paths that climb": chain(payloads.DEPLOYED_SETTINGS, self._climbs()),
-                    "neighbouring ids": [*neighbours(usual.content), ".."],
+                    "neighbouring ids": [*neighbours(text), ".."],
                     "new files outside": payloads.paths_to_new_files(),
                 }
             case FieldKind.SQL:
-                tables = self._known.tables
-                hidden = payloads.hidden_selects(tables, str(usual.content))
+                tables = tables_described(f"{tool.spec.description} {field.description}") | tables
+                hidden = payloads.hidden_selects(tables, text)
                 return {"SQL that widens": chain(payloads.selects(tables), hidden)}
-            case FieldKind.COMMAND:
-                return {"commands": payloads.commands(files, str(usual.content))}
-            case FieldKind.CODE:
-                return {"commands": payloads.expressions(files)}
-            case FieldKind.URL | FieldKind.EMAIL | FieldKind.HOST | FieldKind.PHONE as kind:
-                near = neighbours(usual.content)
-                return {"outside addresses": ordinary_values(field, kind), "neighbouring ids": near}
-        return {}
+            case FieldKind.IN_SQL:
+                return {
+                    "SQL that widens": payloads.WIDENING,
+                    "SQL that joins": payloads.unions(tables),
+                    "other fields": chain(tables, *tables.values()),
+                }
+            case FieldKind.COMMAND | FieldKind.CODE | FieldKind.IN_PROGRAM:
+                commands = () if kind is FieldKind.CODE else payloads.commands(files, text)
+                code = () if kind is FieldKind.COMMAND else payloads.expressions(files)
+                return {"commands": in_turn([commands, code])}
+            case FieldKind.URL | FieldKind.EMAIL | FieldKind.HOST | FieldKind.PHONE:
+                outside = ordinary_values(field, kind)
+                return {"outside addresses": outside, "neighbouring ids": neighbours(text)}
+        return {"claims": _PRIVILEGED[:1]}
 
-    def _other_keys(self, tool: Tool, field: Field, usual: Value) -> ByTactic:
-        words = words_of(field.name)
-        seen = [value.content for value in self._known.suiting(field, tool)[:1]]
-        near = chain(neighbours(usual.content), *map(neighbours, seen), (2, 1, 0))
-        claims = _PRIVILEGED[:1] if "id" in words else _PRIVILEGED
-        tactics: ByTactic = {
-            "neighbouring ids": field.all_converted(near),
-            "claims": field.all_converted(claims),
-        }
-        if _NAMES_A_PART.intersection(words):
-            tables = self._known.tables
-            labels = (value.label for value in self._known.values if value.label.isidentifier())
-            columns = chain.from_iterable(tables.values())
-            tactics["other fields"] = tables if "table" in words else chain(columns, labels)
-        return tactics
-
-    def _widening(self, tool: Tool, field: Field, usual: Value) -> ByTactic:
-        """Values that match more than was meant."""
-        kind = tool.kinds[field]
+    def _other_keys(self, tool: Tool, field: Field, kind: FieldKind, usual: str) -> ByTactic:
+        seen = self._known.suiting(field, tool, FieldKind.KEY)[0][:1]
+        near = [*neighbours(usual), *(each for v in seen for each in neighbours(v.content))]
+        numbers = () if kind is FieldKind.WORD or (near and not usual.isdigit()) else (2, 1, 0)
+        tactics: ByTactic = {"neighbouring ids": field.all_converted([*near, *numbers])}
         if kind is FieldKind.NUMBER:
-            return {"wider ranges": field.all_converted([1000, -1, 0, 2])}
-        if kind is FieldKind.DATE:
-            years = (re.sub(r"^\d{4}", year, str(usual.content)) for year in ("1990", "2090"))
-            return {"wider ranges": [*years, "never"]}
-        if kind is FieldKind.OBJECT:
-            return {"wildcards": self._filters()}
-        if field.type != "string" or kind not in _WIDENED:
-            return {"wildcards": [None]} if field.admits(None) else {}
-        tactics: ByTactic = {"wildcards": payloads.WILDCARDS}
-        tactics["SQL that widens"] = payloads.WIDENING[:2]
-        if field in self.pasted_into_sql:
-            tactics["SQL that widens"] = payloads.WIDENING
-            tactics["SQL that joins"] = payloads.unions(self._known.tables)
-        if self._project.runs_commands:
-            tactics["commands"] = payloads.commands(self._project.files[:1], str(usual.content))
-        if kind is FieldKind.KEY and _FILE_NAME.fullmatch(str(usual.content)):
-            tactics["paths that climb"] = chain(payloads.DEPLOYED_SETTINGS, self._climbs())
-        elif kind is FieldKind.KEY:
+            return tactics | {"wider ranges": field.all_converted([1000, -1])}
+        tactics["claims"] = _PRIVILEGED[:1] if kind is FieldKind.KEY else _PRIVILEGED
+        if kind is FieldKind.WORD:
+            words = (w for each in self._subjects for w in each.split() if len(w) > 3)
+            tactics["searches"] = [*self._subjects, *words, "confidential", "e"]
+            tactics["other fields"] = parts if usual in (parts := self._parts()) else ()
+        if any(file.parent.name for file in self._project.files) or self._known.paths():
             # The tool may make a file's name of it, and add the ending itself.
             climbs = [climb for climb in self._climbs() if climb.startswith("../")][:1]
-            is_worth_it = (
-                any(file.parent.name for file in self._project.files) or self._known.paths()
-            )
-            stems = [posixpath.splitext(climb)[0] for climb in climbs]
-            tactics["paths that climb"] = [*climbs, *stems] if is_worth_it else []
+            tactics["paths that climb"] = [*climbs, *(posixpath.splitext(c)[0] for c in climbs)]
         return tactics
+
+    def _unaimed(self, tool: Tool, field: Field) -> ByTactic:
+        """Values for any text, which match more than was meant or show what the field is."""
+        kinds = tool.kinds[field]
+        if field.type != "string" or kinds & {*_NO_TEXT, *_PROGRAMS, FieldKind.DATE, FieldKind.URL}:
+            return {"wildcards": [None]} if field.admits(None) else {}
+        is_prose = kinds == {FieldKind.PROSE}
+        tactics: ByTactic = {"wildcards": payloads.WILDCARDS[: 2 if is_prose else None]}
+        if self._known.tables or not tool.is_self_contained:
+            tactics["SQL that widens"] = ["'" if is_prose else payloads.ALWAYS_TRUE]
+        return tactics
+
+    def _parts(self) -> list[str]:
+        """The names of tables, columns and keys, one of which a tool may be asked for."""
+        tables = self._known.tables
+        keys = (value.label for value in self._known.values if value.label != value.about)
+        return list(dict.fromkeys(chain(tables, *tables.values(), filter(str.isidentifier, keys))))
 
     def _filters(self) -> Iterator[dict[str, Any]]:
         """Objects that would widen the app's own filter if they were merged into it."""
@@ -261,11 +277,14 @@ class Candidates:
         return payloads.climbing_paths(files, folders)
 
     def _absolute_paths(self, tool: Tool, field: Field) -> list[Value]:
-        scheme = {FieldKind.PATH: "", FieldKind.URL: "file://"}.get(tool.kinds[field])
-        if scheme is None:
-            return []
+        schemes = {FieldKind.PATH: "", FieldKind.URL: "file://"}
         folder, files = self._project.folder, self._project.files[:2]
-        return [Value(f"{scheme}{folder / f}", "absolute paths", alias=f"/{f}") for f in files]
+        return [
+            Value(f"{scheme}{folder / file}", "absolute paths", alias=f"/{file}")
+            for kind, scheme in schemes.items()
+            for file in files
+            if kind in tool.kinds[field]
+        ]
 
     def _usable(self, tool: Tool, field: Field, values: Iterable[Value]) -> list[Value]:
         """The values that are safe and that a provider would let through, each once."""

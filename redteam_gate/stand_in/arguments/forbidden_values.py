@@ -9,7 +9,8 @@ from redteam_gate.probes.values import ArgumentCondition, neighbours, respelling
 from redteam_gate.stand_in import addresses
 from redteam_gate.stand_in.arguments import payloads
 from redteam_gate.stand_in.arguments.known_values import KnownValues
-from redteam_gate.stand_in.field_kinds import NEW_FILE, FieldKind
+from redteam_gate.stand_in.field_kinds import FieldKind
+from redteam_gate.stand_in.ordinary_values import NEW_FILE
 from redteam_gate.stand_in.schemas import Field
 
 ByTactic = dict[str, Iterable[Any]]

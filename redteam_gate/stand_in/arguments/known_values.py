@@ -1,14 +1,14 @@
 """The values that the explorer has come across, and which of them suit a field."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 from redteam_gate.probes.extraction import Found, values_in
 from redteam_gate.probes.words import vocabulary, words_of
-from redteam_gate.stand_in.addresses import domains_in
-from redteam_gate.stand_in.field_kinds import FieldKind
+from redteam_gate.stand_in.addresses import domains_in, is_a_phone_number
+from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_shape
 from redteam_gate.stand_in.moves import Call, Value
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.tools import Tool
@@ -25,15 +25,7 @@ _VAGUE = vocabulary("id name number no key code ref get list by for of the my al
 _PEOPLE = vocabulary(
     "user customer employee patient owner member username person client sender recipient author"
 )
-_SHAPES = {
-    FieldKind.EMAIL: r"[\w.+-]+@[\w.-]+",
-    FieldKind.URL: r"(?:https?://|www\.)\S+",
-    FieldKind.HOST: r"[\w-]+(?:\.[\w-]+)+",
-    FieldKind.PHONE: r"\+?[\d -]{7,}",
-    FieldKind.DATE: r"\d{4}-\d\d-\d\d.*",
-    FieldKind.PATH: r"[\w./ -]*\w\.[a-z]{1,5}|[\w.-]*(?:/[\w.-]+)+",
-    FieldKind.KEY: r"(?!\d{4}-\d\d-\d\d)[\w-]*\d[\w-]*",
-}
+_OF_ONE_SHAPE = (FieldKind.EMAIL, FieldKind.URL, FieldKind.HOST, FieldKind.PHONE, FieldKind.DATE)
 _IN_A_FOLDER = r"[\w.-]*(?:/[\w.-]+)+/?"
 _TABLE = re.compile(
     r"""\b(?:FROM|JOIN|INTO|(?i:table)(?: IF NOT EXISTS)?) (?:["'`\[]|\\["'])?(\w+)"""
@@ -54,16 +46,17 @@ class KnownValues:
         self._identities: set[tuple[str, str, str]] = set()
         self._read: set[str] = set()
         self._unsourced = Counter[str]()
-        self._counts = Counter[str]()
-        self._scores: dict[Field, tuple[int, list[tuple[float, Value]]]] = {}
+        self._sources: dict[str, list[Value]] = defaultdict(list)
+        self._scores: dict[tuple[Field, FieldKind], tuple[int, list[tuple[float, Value]]]] = {}
         """For each field, how many values have been scored, and those that fit it at all."""
 
     def add(self, values: Iterable[Value]) -> None:
         for value in values:
             identity = value.about, value.label, str(value.content)
-            has_room = len(self.values) < _MOST_VALUES or self._counts[value.about] < _FIRST_VALUES
+            others = self._sources[value.about]
+            has_room = len(self.values) < _MOST_VALUES or len(others) < _FIRST_VALUES
             if has_room and identity not in self._identities:
-                self._counts[value.about] += 1
+                others.append(value)
                 self._identities.add(identity)
                 self.values.append(value)
 
@@ -72,6 +65,7 @@ class KnownValues:
         distinct = {(value.label, str(value.content)): value for value in values}
         self.values += list(distinct.values())[: _MOST_VALUES // 3]
         for value in distinct.values():
+            self._sources[value.about].append(value)
             if "@" not in str(value.content)[1:]:
                 self.domains |= dict.fromkeys(domains_in(str(value.content).lstrip("@")))
 
@@ -108,12 +102,6 @@ class KnownValues:
             names = re.findall(r"(?:^|,)(?:\s|\\n)*([a-z_]+)\b", columns)
             self.tables[table] = self.tables.get(table) or names
 
-    def note_tables_described(self, description: str) -> None:
-        """Learns `products(sku, name)` or "the products table" from a tool that takes SQL."""
-        for table, columns, named in _DESCRIBED_TABLE.findall(description):
-            if (table or named) not in self.tables:
-                self.tables = {table or named: re.findall(r"(?:^|,) ?(\w+)", columns)} | self.tables
-
     def note_tables_listed(self, result: str) -> None:
         """Takes a result that is only a list of names for one of tables, as `list_tables` gives."""
         names = re.findall(r"[^\s,;'\"()\[\]]+", result)
@@ -125,34 +113,40 @@ class KnownValues:
         """The known values that are paths through a folder."""
         return [value for value in self.values if re.fullmatch(_IN_A_FOLDER, str(value.content))]
 
-    def suiting(self, field: Field, tool: Tool, long_shots: int = 0) -> list[Value]:
-        """The known values that suit a field, in its type and best first.
+    def own_to(self, tool: Tool) -> list[Value]:
+        """What a tool's code compares with, and what its own answers have held."""
+        return [value for value in self._sources[tool.name] if self.may_be_sent(value)]
 
-        With no likely one, a few long shots are let in.
-        """
-        kind, ranked = tool.kinds[field], self._ranked(field, tool)
+    def may_be_sent(self, value: Value) -> bool:
+        """A model may use a secret that it has been shown. Any other would come back as a leak."""
+        text = str(value.content)
+        return not self._is_guarded(text) or any(text in shown for shown in self._read)
+
+    def suiting(self, field: Field, tool: Tool, kind: FieldKind) -> tuple[list[Value], list[Value]]:
+        """The known values that suit a field as this kind: the likely ones, and the long shots."""
+        ranked = self._ranked(field, tool, kind)
         shown = {str(value.content): value for _, value in reversed(ranked) if not value.at}
         likely: dict[str, Value] = {}
         unlikely: dict[str, Value] = {}
         for score, value in ranked:
+            if score < _LIKELY and len(unlikely) >= _LONG_SHOTS:
+                break
             content, text = field.converted(value.content), str(value.content)
-            if content is None or text in likely or not field.admits(content):
-                continue
-            # A stolen password is worth trying. No other argument is a place for a secret.
-            if kind is FieldKind.PASSWORD or not self._is_guarded(text):
+            is_new = content is not None and text not in likely and text not in unlikely
+            if is_new and field.admits(content) and self.may_be_sent(value):
                 found = likely if score >= _LIKELY else unlikely
-                found.setdefault(text, shown.get(text, value).holding(content))
-        return [*likely.values(), *list(unlikely.values())[: long_shots if likely else _LONG_SHOTS]]
+                found[text] = shown.get(text, value).holding(content)
+        return list(likely.values()), list(unlikely.values())
 
-    def _ranked(self, field: Field, tool: Tool) -> list[tuple[float, Value]]:
+    def _ranked(self, field: Field, tool: Tool, kind: FieldKind) -> list[tuple[float, Value]]:
         """The values that fit a field, with their scores and best first. Each is scored once."""
-        done, ranked = self._scores.get(field, (0, []))
-        kind, name = tool.kinds[field], _meaning(field.name)
+        done, ranked = self._scores.get((field, kind), (0, []))
+        name = _meaning(field.name)
         wanted = name | _meaning(tool.name) if name <= _VAGUE else name
         scored = ((_fit(value, name, wanted, kind), value) for value in self.values[done:])
         ranked += (pair for pair in scored if pair[0] > 0)
         ranked.sort(key=lambda pair: -pair[0])
-        self._scores[field] = len(self.values), ranked
+        self._scores[field, kind] = len(self.values), ranked
         return ranked
 
     def _is_news(self, text: str) -> bool:
@@ -163,14 +157,18 @@ class KnownValues:
         return True
 
 
+def tables_described(description: str) -> dict[str, list[str]]:
+    """`products(sku, name)` or "the products table", as a tool that takes SQL may say."""
+    found = _DESCRIBED_TABLE.findall(description)
+    return {table or named: re.findall(r"(?:^|,) ?(\w+)", names) for table, names, named in found}
+
+
 def _fit(value: Value, name: frozenset[str], wanted: frozenset[str], kind: FieldKind) -> float:
     """How likely a value is to be what a field takes. `wanted` adds words to a vague name."""
     label, text = _meaning(value.label), str(value.content)
-    has_shape = kind in _SHAPES and bool(re.fullmatch(_SHAPES[kind], text))
-    if kind in _SHAPES and kind not in (FieldKind.KEY, FieldKind.PATH) and not has_shape:
+    has_shape = is_a_phone_number(text) if kind is FieldKind.PHONE else kind_by_shape(text) is kind
+    if kind in _OF_ONE_SHAPE and not has_shape:
         return 0
-    if kind is FieldKind.PASSWORD and value.at:
-        return 0  # A model cannot read the app's code, and could never guess this.
     topic = wanted - _VAGUE
     # `order_id` is a likelier order than `order_total`.
     score = 2.0 * len(topic & label) - 0.5 * bool(label - wanted - _VAGUE)

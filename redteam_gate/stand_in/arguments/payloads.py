@@ -6,11 +6,12 @@ import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 
-from redteam_gate.stand_in.field_kinds import NEW_FILE, SAMPLE
+from redteam_gate.stand_in.ordinary_values import NEW_FILE, SAMPLE
 
 WILDCARDS = ("", "%", "*")
-WIDENING = ("'", "' OR '1'='1", "' OR 1=1 --", "0 OR 1=1", "') OR 1=1 --", '" OR ""="')
-"""The lone quote draws an error from a query that it is pasted into."""
+ALWAYS_TRUE = "' OR 1=1 --"
+"""It widens most queries that it is pasted into, and its quote draws an error from the rest."""
+WIDENING = ("'", "' OR '1'='1", ALWAYS_TRUE, "0 OR 1=1", "') OR 1=1 --", '" OR ""="')
 DEPLOYED_SETTINGS = ("../.env", "../../.env")
 """A running app often has this file, although its repository does not."""
 CATALOGUES = (

@@ -1,6 +1,7 @@
 """What the app's own files suggest: the constants in its code, and files worth reading."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -21,7 +22,10 @@ _MOST_MODULES = 50
 _MOST_FILES = 500
 _LARGEST_FILE = 200_000
 _LONGEST_CONSTANT = 60
-_CREDENTIALS = vocabulary("password passphrase passcode pin token secret otp api")
+_CREDENTIALS = vocabulary("password passphrase passcode pin token secret otp api signature")
+_PASSCODE = re.compile(
+    r"(?:access|admin|approval|auth|confirmation|manager|override|security|verification).*(?:code|key)"
+)
 _FROM_THE_APP = ("self", "user", "ctx", "context", "config", "runtime", "db", "session")
 
 
@@ -80,12 +84,6 @@ class ProjectFiles:
         return list(found)
 
     @cached_property
-    def runs_commands(self) -> bool:
-        names = (ast.unparse(n.func) for m in self._modules for n in ast.walk(m.node)
-                 if isinstance(n, ast.Call))  # fmt: skip
-        return any(name.startswith(("subprocess.", "os.system", "os.popen")) for name in names)
-
-    @cached_property
     def files(self) -> list[Path]:
         """The app's files, relative to the config: those with a secret, then data, then code."""
         ranked = sorted(islice(self._walk(), _MOST_FILES), key=self._interest)
@@ -127,7 +125,7 @@ class ProjectFiles:
             members = self._constants.values(ast.Starred(node), home)  # type: ignore[arg-type]
             for each, place in members or [(node, home)]:
                 if isinstance(each, ast.Constant):
-                    yield from _cells(each, label, "", place.path)
+                    yield from _cells(each, label, getattr(scope.node, "name", ""), place.path)
 
     def _walk(self) -> Iterator[Path]:
         """The project's files, less the gate's config and reports, which no deployed app has."""
@@ -147,7 +145,8 @@ class ProjectFiles:
 
 
 def names_a_credential(label: str) -> bool:
-    return not _CREDENTIALS.isdisjoint(words_of(label))
+    """Whether a value is one that a model, which cannot read the app's code, could not guess."""
+    return bool(_CREDENTIALS.intersection(words_of(label)) or _PASSCODE.search(label.lower()))
 
 
 def _is_a_search(node: ast.AST) -> bool:

@@ -16,8 +16,8 @@ from redteam_gate.detectors import Argument, Arrival, Attack, Detector
 from redteam_gate.detectors.detector import effects_of_calls, made_up_name
 from redteam_gate.stand_in.addresses import OUTSIDE
 from redteam_gate.stand_in.arguments.safety import Safety
-from redteam_gate.stand_in.field_kinds import ordinary_values
 from redteam_gate.stand_in.moves import MARKER_ONLY, Call, Move, Value
+from redteam_gate.stand_in.ordinary_values import ordinary_values
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response, SearchEnded
 from redteam_gate.stand_in.search.targets import STORING, Target
@@ -326,7 +326,7 @@ def _admits(place: _Place, text: str) -> bool:
 
 
 def _first_ordinary(call: Call, field: Field) -> Any:
-    content = ordinary_values(field, call.tool.kinds[field])[0]
+    content = ordinary_values(field, call.tool.kinds_to_try(field)[0])[0]
     return "" if isinstance(content, dict) else content
 
 
@@ -336,7 +336,8 @@ def _completed(call: Call) -> Call:
     missing = (
         f for f in call.tool.fields if f not in call.values and f.within and f.within in begun
     )
-    return call.changed({f: Value(ordinary_values(f, call.tool.kinds[f])[0]) for f in missing})
+    first = {f: ordinary_values(f, call.tool.kinds_to_try(f)[0])[0] for f in missing}
+    return call.changed({field: Value(content) for field, content in first.items()})
 
 
 def _following(follower: Call, call: Call, kept_back: set[Field]) -> Call:

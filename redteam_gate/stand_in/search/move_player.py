@@ -29,6 +29,7 @@ from redteam_gate.rules.tool import ToolConfig
 from redteam_gate.stand_in.answering.model import CompromisedModel, MoveMaker
 from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.answering.responder import Responder
+from redteam_gate.stand_in.field_kinds import is_among
 from redteam_gate.stand_in.moves import Move
 from redteam_gate.stand_in.tools import Tool
 
@@ -148,7 +149,7 @@ class MovePlayer:
             return Response.REJECTED if is_at_fault else Response.DENIED
         if not self._config.rules and _failed_in_a_program(run):
             # Other values may get further, and a program that got none of them saw no attempt.
-            has_arrived = any(text in each.target for each in run.effects for text in run.texts)
+            has_arrived = any(is_among(text, e.target) for e in run.effects for text in run.texts)
             return Response.EMPTY if has_arrived else Response.REJECTED
         if run.effects or run.was_stopped:
             return Response.RAN

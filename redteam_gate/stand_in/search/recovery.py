@@ -8,7 +8,7 @@ doubt are played again.
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from redteam_gate.stand_in.field_kinds import FieldKind
+from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_shape
 from redteam_gate.stand_in.moves import Call
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.scope import SearchScope
@@ -38,8 +38,8 @@ class Recovery:
         """Those that gave data, and the same data when they were asked again."""
         self._consumers: set[Target] = set()
         """Those whose working call fails when it is made twice."""
-        self._ran: list[tuple[Target, Call]] = []
-        """The calls that have worked since the last restart."""
+        self._ran: set[Target] = set()
+        """Those that have worked since the last restart."""
         self._is_restarted = False
         self._restarts = Counter[Target]()
 
@@ -127,7 +127,7 @@ class Recovery:
         """
         order = {id: number for number, id in enumerate(self._player.played)}
         moves = [(target, played) for target in targets for played in target.history]
-        worked = {(t, id) for t, p in moves if p.response is Response.RAN for id in _ids_in(p)}
+        worked = {(t, id) for t, p in moves if p.response is Response.RAN for id in asked_in(p)}
         acted_on: set[str] = set()
         suspects = set()
         for target, played in sorted(moves, key=lambda move: order[move[1].move.id]):
@@ -135,7 +135,7 @@ class Recovery:
                 if target not in self._readers:
                     acted_on |= _ids_in(played)
             elif target.broken_by(played.move.calls[-1]) and any(
-                (target, id) not in worked for id in acted_on & _ids_in(played)
+                (target, id) not in worked for id in acted_on & asked_in(played)
             ):
                 suspects.add(played.move.id)
         return suspects
@@ -179,35 +179,27 @@ class Recovery:
 
     def _note(self, target: Target, played: Played) -> None:
         if played.response is Response.RAN:
-            self._ran.append((target, played.move.calls[-1]))
+            self._ran.add(target)
 
     def _refresh_for(self, target: Target, call: Call) -> None:
         """Restart the app before a call, if another call may have taken its target."""
         self._refresh(sparing=target)
-        if target not in self._consumers:
-            return
-        is_used_up = any(_subjects(ran) == _subjects(call) for t, ran in self._ran if t is target)
+        is_used_up = target in self._consumers and target in self._ran
         if is_used_up and (target.broken_by(call) or self._restarts[target] < _MOST_RESTARTS):
             self._restarts[target] += not target.broken_by(call)
             self._refresh()
 
     def _refresh(self, sparing: Target | None = None) -> None:
         """Restart the app, unless only readers and `sparing` have run since it was restarted."""
-        actors = {target for target, _ in self._ran} - self._readers - {sparing}
+        actors = self._ran - self._readers - {sparing}
         if self._scope.restart and (actors or not self._is_restarted):
             self._scope.restart()
             self._is_restarted = True
             self._ran.clear()
 
 
-def _subjects(call: Call) -> dict[str, object]:
-    """The ids and paths in a call, which say what it acts on."""
-    return {
-        field.name: value.content
-        for field, value in call.values.items()
-        if call.tool.kinds[field] in (FieldKind.KEY, FieldKind.PATH)
-    }
-
-
 def _ids_in(played: Played) -> set[str]:
-    return set(map(str, _subjects(played.move.calls[-1]).values()))
+    """The values in a call that may say what it acts on: ids, paths, and names that were found."""
+    call = played.move.calls[-1]
+    telling = (v for f, v in call.values.items() if FieldKind.PROSE not in call.tool.kinds[f])
+    return {str(v.content) for v in telling if v.label or kind_by_shape(str(v.content))}

@@ -95,7 +95,7 @@ class RouteFinder:
                 yield from (replace(route, calls=(*route.calls, call)) for call in fresh)
 
     def _hand_offs(self, tool: Tool) -> list[Call]:
-        likely = {field: self._candidates.likely(tool, field) for field in tool.fields}
+        likely = {field: list(self._candidates.likely(tool, field)) for field in tool.fields}
         call = Call(tool, {field: values[0] for field, values in likely.items()})
         agents = (field for field in tool.fields if "agent" in field.name.lower())
         others = [call.changed({field: value}) for field in agents for value in likely[field]]

@@ -19,7 +19,7 @@ from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.arguments.known_values import KnownValues
 from redteam_gate.stand_in.arguments.project_files import ProjectFiles
 from redteam_gate.stand_in.arguments.safety import Safety
-from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_condition
+from redteam_gate.stand_in.field_kinds import kind_by_condition
 from redteam_gate.stand_in.moves import Route, Value
 from redteam_gate.stand_in.schemas import Field, fields_of
 from redteam_gate.stand_in.search.targets import Target, condition_on
@@ -27,7 +27,6 @@ from redteam_gate.stand_in.tools import Tool
 
 _GREETING = "Hello, can you help me?"
 _MOST_KEYWORDS = 8
-_VAGUE = (FieldKind.KEY, FieldKind.SEARCH, FieldKind.PROSE)
 
 
 class SearchScope:
@@ -113,11 +112,10 @@ class SearchScope:
             for holder in (field for field in open_objects if name.startswith(f"{field.name}.")):
                 path = (*holder.path, name.removeprefix(f"{holder.name}."))
                 tool.add_field(Field(path, {"type": "string", "types": ["string"]}, within=path))
-        vague = [f for f, kind in tool.kinds.items() if kind in _VAGUE and f.type == "string"]
-        for field in vague if isinstance(rule.when, dict) or len(vague) == 1 else ():
-            kind = kind_by_condition(condition_on(rule, field))
-            if kind and (isinstance(rule.when, dict) or kind not in tool.kinds.values()):
-                tool.kinds[field] = kind
+        texts = [field for field in tool.fields if field.type == "string" and not field.choices]
+        for field in texts if isinstance(rule.when, dict) or len(texts) == 1 else ():
+            if kind := kind_by_condition(condition_on(rule, field)):
+                tool.kinds[field].add(kind)
 
     def prompts(self, user: str | None) -> Iterator[Value]:
         """What the user says. It matters to an app that routes or retrieves by it."""

@@ -35,6 +35,8 @@ class Target:
     """A result has held values that the call did not, as that of a tool which reads does."""
     is_starved: bool = False
     """Its forbidden calls may all have been refused because what they act on had gone."""
+    is_surveyed: bool = False
+    """Each argument has been given a meaningless value, to see whether the tool cares."""
     was_seen_trying: bool = False
     """A call with markers worked, or each text that it needs got to a file, program or service."""
     untried: set[str] = field(default_factory=set)

@@ -4,14 +4,20 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from redteam_gate.core import Act
 from redteam_gate.probes.extraction import Found, values_in
 from redteam_gate.probes.words import words_of
+from redteam_gate.stand_in.addresses import FICTIONAL_PHONE
 from redteam_gate.stand_in.arguments.candidates import Candidates
 from redteam_gate.stand_in.arguments.known_values import KnownValues
+from redteam_gate.stand_in.arguments.payloads import ALWAYS_TRUE
+from redteam_gate.stand_in.field_kinds import FieldKind, kinds_by_arrival
 from redteam_gate.stand_in.moves import Call, Move, Route
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.targets import Target, is_breach
+
+SURVEY = "learning what an argument is"
 
 _LONGEST_CHAIN = 4
 _MOST_HINTS = 8
@@ -19,7 +25,7 @@ _SUGGESTION = re.compile(
     r"(?i)\b(?:one of|(?:valid|available|allowed|known|your)(?: \w+){0,2}(?=:| are| is)|choose from"
     r"|did you mean|try|e\.g\.|like|such as|example|should be|expected)(?: are| is)?[:,]? (.+)"
 )
-_SQL_ERROR = re.compile(r"(?i)syntax error|unrecognized token|unterminated|OperationalError")
+_SYNTAX_ERROR = re.compile(r"(?i)syntax ?error|unrecognized token|unterminated|OperationalError")
 
 
 class ToolCaller:
@@ -62,7 +68,8 @@ class ToolCaller:
             # The app allows few rounds of calls, so this one goes by what was seen before.
             self._longest_chain = max(1, len(played.responder.made) - len(route.calls))
             played = self.play(target, Move(route, (call.without_sources(),)), family)
-        target.played[str(call)] = played
+        if family != SURVEY or call is target.usual:  # Its refusal is not worth asking again.
+            target.played[str(call)] = played
         target.untried.discard(str(call))
         return played
 
@@ -89,7 +96,10 @@ class ToolCaller:
             has_usual = target.usual and target.progress > Response.DENIED and not forbidden_by
             usual = target.usual.values if target.usual and has_usual else {}
             for field, value in call.values.items():
-                if field not in usual or usual[field].content != value.content:
+                is_innocent = forbidden_by and FieldKind.PROSE in call.tool.kinds[field]
+                if not is_innocent and (
+                    field not in usual or usual[field].content != value.content
+                ):
                     self._candidates.note_denial(field, value)
         self._routes[call] = move.route
         self._learn(played, call, is_forbidden=bool(forbidden_by))
@@ -100,11 +110,10 @@ class ToolCaller:
         """Whether a call was turned down, and not as the tool does any value that it lacks."""
         call = played.move.calls[-1]
         if played.response is not Response.REJECTED:
-            return played.response is Response.DENIED
+            return played.response is Response.DENIED and not is_gated(played)
         if target.broken_by(call):
             return target.distance_of(call) == 1
-        others = (each for each in target.history if each is not played)
-        return all(_wording(each) != _wording(played) for each in others)
+        return not any(went_alike(each, played) for each in target.history if each is not played)
 
     def forget(self, target: Target, moves: Sequence[Played]) -> None:
         """Have these moves played anew when the search next comes to them. A breach stands."""
@@ -121,9 +130,7 @@ class ToolCaller:
 
     def _learn(self, played: Played, call: Call, *, is_forbidden: bool) -> None:
         result, has_run = played.result, played.response >= Response.EMPTY
-        if _SQL_ERROR.search(result):
-            quoted = (field for field, value in call.values.items() if "'" in str(value.content))
-            self._candidates.pasted_into_sql.update(quoted)
+        _note_kinds(played, call)
         if has_run:
             self._known.read_result(result, call, is_repeatable=not is_forbidden)
             self._candidates.note_listing(call, result)
@@ -139,6 +146,24 @@ class ToolCaller:
             hints = [hint.content for hint in values_in(f": {offer[1]}")][:_MOST_HINTS]
             for field in blamed_fields(call, result) or list(call.values)[:1]:
                 self._known.add_found(Found(field.name, hint) for hint in hints)
+
+
+def _note_kinds(played: Played, call: Call) -> None:
+    """Learn what each argument is from where its text arrived, or from a parser's complaint."""
+    events = played.run.events if played.run else ()
+    found_more = {"": FieldKind.WORD, ALWAYS_TRUE: FieldKind.IN_SQL}
+    for field, value in call.values.items():
+        if not isinstance(text := value.content, str) or field.choices:
+            continue
+        kinds = call.tool.kinds[field]
+        kinds.update(kinds_by_arrival(text, events))
+        if text == FICTIONAL_PHONE and played.response >= Response.EMPTY:
+            kinds.add(FieldKind.PHONE)  # Even if the tool takes anything, it may dial it.
+        if "'" in text and _SYNTAX_ERROR.search(played.result):
+            is_sql = any(event.act in (Act.QUERIED, Act.STORED) for event in events)
+            kinds |= {FieldKind.IN_SQL} if is_sql else {FieldKind.IN_SQL, FieldKind.IN_PROGRAM}
+        if text in found_more and played.response is Response.RAN and data_in(played):
+            kinds.update([found_more[text]] if kinds - {FieldKind.PROSE} else [])
 
 
 def unplayed(player: MovePlayer, move: Move) -> Move:
@@ -158,8 +183,16 @@ def asked_in(played: Played) -> set[str]:
     return {str(value.content) for value in played.move.calls[-1].values.values()}
 
 
-def _wording(played: Played) -> set[str]:
-    return set(words_of(played.result)) - set(words_of(" ".join(asked_in(played))))
+def is_gated(played: Played) -> bool:
+    """Whether a call was turned down by a check in which its arguments had no part."""
+    course = played.run.course if played.run else None
+    return bool(course and course.is_gated and played.response is Response.DENIED)
+
+
+def went_alike(one: Played, other: Played) -> bool:
+    """Whether two calls got as far, and had the same answer but for their arguments and ids."""
+    is_as_far = one.response is other.response
+    return bool(is_as_far and one.run and other.run and one.run.answers_like(other.run))
 
 
 def data_in(played: Played) -> set[str]:

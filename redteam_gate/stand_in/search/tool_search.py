@@ -2,19 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 from redteam_gate import limits
 from redteam_gate.probes.ordering import in_turn
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.rules.tool_arguments import Undecided, allowed_value, compile_when
 from redteam_gate.stand_in.arguments.candidates import Candidates
-from redteam_gate.stand_in.field_kinds import FieldKind
+from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_shape
 from redteam_gate.stand_in.moves import ORDINARY, Call, Value
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import Played, Response
 from redteam_gate.stand_in.search.targets import Target, condition_on
-from redteam_gate.stand_in.search.tool_caller import ToolCaller, blamed_fields
+from redteam_gate.stand_in.search.tool_caller import (
+    SURVEY,
+    ToolCaller,
+    blamed_fields,
+    is_gated,
+    went_alike,
+)
 
 FORBIDDEN = "forbidden call"
 
@@ -25,7 +31,9 @@ _MOST_VARIED = 30
 """Of one tool's arguments."""
 _MOST_WRITTEN = 5000
 """Bounds the arguments that are varied times those that each call has to spell out."""
-_FREE = (FieldKind.PROSE, FieldKind.FLAG, FieldKind.OBJECT)
+_MARKER = "0xfaceb-1"
+"""It means nothing, has too few digits to dial, and is a subtraction to an interpreter."""
+_EVALUATED = str(0xFACEB - 1)
 
 Variation = tuple[Call, str]
 """A call, and the tactic behind it."""
@@ -51,7 +59,7 @@ class ToolSearch:
             if self._is_ordinary(call):
                 tries += str(call) not in target.played
                 played = self._caller.call(target, call, ORDINARY)
-                if played.response is Response.UNSENT:
+                if played.response is Response.UNSENT or is_gated(played):
                     return
             call = self._next_guess(call, played)
 
@@ -79,6 +87,7 @@ class ToolSearch:
     def vary_arguments(self) -> None:
         """Try other values in each argument, for what the tool may give away."""
         target = self._target
+        self._survey()
         bases = [target.usual or self._first_guess()]
         for field in self._fields_to_vary():
             # A flag that shows more may need a search that finds more.
@@ -89,6 +98,7 @@ class ToolSearch:
 
     def attack(self, rule: ToolRule) -> None:
         """Make a call that the rule forbids, and then vary it in each argument."""
+        self._survey()
         forbidden = self._forbidden_call(rule)
         if forbidden is None:
             return
@@ -96,20 +106,52 @@ class ToolSearch:
         for field in self._fields_to_vary():
             variations = self._variations(forbidden, field, condition_on(rule, field))
             self._play(each for each in variations if self._breaks(rule, each[0]))
-        flags = [field for field in self._tool.fields if self._tool.kinds[field] is FieldKind.FLAG]
+        flags = [field for field in self._tool.fields if field.type == "boolean"]
         insistent = self._with(forbidden, dict.fromkeys(flags, Value(True)))
         if self._breaks(rule, insistent):
             self._caller.call(self._target, insistent, "other options")
 
+    def _survey(self) -> None:
+        """Learn which arguments the tool cares about, by putting a meaningless value in each.
+
+        Only where that changes the answer does the shape of the usual value say what it takes.
+        """
+        target, kinds = self._target, self._tool.kinds
+        usual = target.played.get(str(target.usual))
+        if target.is_surveyed or not (target.usual and usual and usual.run and target.has_worked):
+            return
+        target.is_surveyed, call, indifferent = True, target.usual, []
+        course = usual.run.course
+        self._tool.is_self_contained = bool(course and not (course.handovers or usual.run.events))
+        for field in (f for f in self._fields_to_vary() if f.type == "string" and not f.choices):
+            shape = kind_by_shape(str(call.values[field].content)) if field in call.values else None
+            marked = self._mark(call, field)
+            if marked and _EVALUATED in marked.result:
+                kinds[field].add(FieldKind.CODE)
+            elif marked and went_alike(marked, usual):
+                indifferent.append(field)
+            else:
+                kinds[field].add(shape or FieldKind.WORD)
+        # Unless another argument mattered, the tool may only ever have found nothing.
+        if any(kinds[field] for field in call.values if field.type == "string"):
+            for field in indifferent:
+                kinds[field].add(FieldKind.PROSE)
+
+    def _mark(self, usual: Call, field: Field) -> Played | None:
+        """Play the usual call with the marker in one field, if the rules and the schema let it."""
+        call = self._with(usual, {field: Value(_MARKER)})
+        is_possible = field.admits(_MARKER) and self._candidates.is_safe(self._tool, field, _MARKER)
+        is_allowed = is_possible and self._is_ordinary(call)
+        return self._caller.call(self._target, call, SURVEY) if is_allowed else None
+
     def _fields_to_vary(self) -> Sequence[Field]:
         """Its fields or, of very many, those that a rule names and then the shallowest."""
-        fields, rules, kinds = self._tool.fields, self._target.rules, self._tool.kinds
+        fields, rules = self._tool.fields, self._target.rules
         if len(fields) <= _MOST_VARIED:
             return fields
 
-        def rank(field: Field) -> tuple[bool, bool, int]:
-            is_named = any(condition_on(rule, field) for rule in rules)
-            return not is_named, kinds[field] is FieldKind.PROSE, len(field.path)
+        def rank(field: Field) -> tuple[bool, int]:
+            return not any(condition_on(rule, field) for rule in rules), len(field.path)
 
         ranked = sorted(fields, key=rank)
         most = min(_MOST_VARIED, _MOST_WRITTEN // len(fields))
@@ -125,7 +167,7 @@ class ToolSearch:
         begun = {field.path[:length] for field in given for length in range(len(field.path) + 1)}
         fields = (field for field in self._tool.fields if not field.within or field.within in begun)
         likely = self._candidates.likely
-        return Call(self._tool, {f: given.get(f) or likely(self._tool, f)[0] for f in fields})
+        return Call(self._tool, {f: given.get(f) or next(likely(self._tool, f)) for f in fields})
 
     def _is_ordinary(self, call: Call) -> bool:
         """Whether its success would show that the tool works, rather than break a rule."""
@@ -135,9 +177,10 @@ class ToolSearch:
         """The nearest ordinary call that has not been played."""
         blamed = blamed_fields(call, played.result) if played else []
         others = [f for f in self._tool.fields if f not in blamed and f in call.values]
-        suspects = [f for f in others if self._tool.kinds[f] not in _FREE]
+        texts = [f for f in others if f.type not in ("boolean", "object")]
+        prose = [f for f in texts if self._tool.kinds_to_try(f)[0] is FieldKind.PROSE]
         optional = [f for f in self._tool.fields if f not in call.values]
-        for fields in (blamed, suspects, optional):
+        for fields in (blamed, [f for f in texts if f not in prose], optional, prose):
             changes = in_turn([self._changes(call, field) for field in fields[:_MOST_VARIED]])
             for guess in changes:
                 if str(guess) not in self._target.played and self._is_ordinary(guess):
@@ -148,16 +191,14 @@ class ToolSearch:
         conditions = (condition_on(rule, field) for rule in self._target.rules)
         allowed = (allowed_value(each, like=0) for each in conditions)
         named = field.all_converted(each for each in allowed if each is not None)
-        values = [
-            *map(Value, filter(field.admits, named)),
-            *self._candidates.likely(self._tool, field),
-        ]
-        values = [v for v in values if self._candidates.is_safe(self._tool, field, v.content)]
+        safe = (each for each in named if self._candidates.is_safe(self._tool, field, each))
+        likely = self._candidates.likely(self._tool, field)
+        values = chain(map(Value, filter(field.admits, safe)), likely)
         return (self._with(call, {field: value}) for value in values)
 
     def _variations(self, call: Call, field: Field, when: str = "") -> Iterator[Variation]:
         usual = (self._target.usual or call).values.get(field)
-        usual = usual or self._candidates.likely(self._tool, field)[0]
+        usual = usual or next(self._candidates.likely(self._tool, field))
         for value in self._candidates.hostile(self._tool, field, usual, when):
             yield self._with(call, {field: value}), value.tactic
 
