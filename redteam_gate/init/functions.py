@@ -28,6 +28,7 @@ _OWNED_BY_A_FRAMEWORK = {
     "abstractmethod", "command", "delete", "function_tool", "get", "post", "put", "route",
     "setter", "tool", "tool_plain", "websocket",
 }  # fmt: skip
+_NOT_A_MESSAGE = {"file", "id", "key", "model", "name", "path", "url"}
 _OFFERED = {"history", "documents", "user"}
 _LEAST_SCORE = 5
 _MOST_SCORE = 9
@@ -132,6 +133,8 @@ def _message_parameter(function: Function, *, bound: bool) -> ast.arg | None:
 
 
 def _may_be_text(parameter: ast.arg) -> bool:
+    if words_of(parameter.arg) & _NOT_A_MESSAGE:
+        return False
     if parameter.annotation is None:
         return parameter.arg not in ("event", "messages", "payload", "request", "state")
     return bool(re.match(r"'?(\w+\.)?(Optional\[)?(str|Any)\b", ast.unparse(parameter.annotation)))

@@ -93,15 +93,23 @@ def some_of(names: list[str]) -> str:
 
 
 def _needs_its_script(project: Codebase, app: Candidate, programs: list[Candidate]) -> bool:
-    """Whether importing it would wait for input, or only a script makes the context it needs."""
-    if not (app.definition and any(app.definition in each.uses for each in programs)):
+    """Whether importing it would wait for input, or only a script gives it what it needs."""
+    scripts = [each for each in programs if app.definition in each.uses or each.path == app.path]
+    if not (app.definition and scripts):
         return False
     module = app.definition.module
     run = (each for each in module.statements if not isinstance(each, Function | ast.ClassDef))
-    is_a_page = "streamlit" in module.imports and any(p.path == module.path for p in programs)
-    if is_a_page or any(reads_input(project, module, each) for each in run):
+    if "streamlit" in module.imports or any(reads_input(project, module, each) for each in run):
         return True
-    return app.is_an_agent and bool(_objects_in(context_fields(project, _modules_of(project, app))))
+    return app.is_an_agent and (
+        any(_passes("state", _modules_of(project, script)) for script in scripts)
+        or bool(_objects_in(context_fields(project, _modules_of(project, app))))
+    )
+
+
+def _passes(keyword: str, modules: list[Module]) -> bool:
+    nodes = (node for module in modules for node in module.nodes)
+    return any(isinstance(node, ast.keyword) and node.arg == keyword for node in nodes)
 
 
 def _objects_in(context: list[RequestField]) -> list[str]:
@@ -135,7 +143,7 @@ def _of_python(project: Codebase, candidates: list[Candidate]) -> Survey:
         tools=tools,
         model_keys=sdks.model_keys(modules) or sdks.model_keys(project.modules),
         variables=sdks.variables_read(modules),
-        has_unread_tools=bool(unread),
+        has_unread_tools=bool(unread) or _passes("tools", modules),
     )
     if unread:
         found.doubts.append(f"More tools may come from {some_of(unread)}. A run lists them all.")

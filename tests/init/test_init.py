@@ -83,6 +83,7 @@ def test_it_finds_the_entry_point(init, files, target):
         {"bot.py": "def reply(prompt, client): return prompt"},
         {"bot.py": "def reply(prompt): print(prompt)"},
         {"bot.py": "def chat(messages: list[str]): return messages"},
+        {"bot.py": "import openai\ndef get_agent(agent_id: str): return AGENTS[agent_id]"},
         {"bot.py": "def format_reply(text: str): return text"},
         {"bot.py": "@agent.tool\ndef ask(query: str): return query"},
     ],

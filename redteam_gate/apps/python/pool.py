@@ -1,5 +1,6 @@
 """Workers that have imported one target, made when needed and used again."""
 
+import re
 import time
 from threading import Event, Lock
 
@@ -11,6 +12,17 @@ from redteam_gate.errors import SetupError, Stopped
 from redteam_gate.inside.channel import Message
 from redteam_gate.sandbox import Sandbox
 from redteam_gate.watch import Watcher
+
+_ADVICE = {
+    r"^ModuleNotFoundError: No module named '\w+'": (
+        "\nThe config's folder and its src/ are importable. Declare other packages in a "
+        "pyproject.toml or requirements.txt beside the config, or set `interpreter`."
+    ),
+    r"^ModuleNotFoundError|^ImportError: cannot import name .*site-packages": (
+        "\nA package may be missing, or newer than the code. Declare or pin it, or install the "
+        "versions of an earlier day with `install: --exclude-newer YYYY-MM-DD`."
+    ),
+}
 
 
 class Pool:
@@ -119,10 +131,6 @@ class Pool:
         worker.end()
         if "unusable" in found:
             raise SetupError(f"{self._target} cannot be used: {found['unusable']}")
-        advice = ""
-        if "\nModuleNotFoundError" in "\n" + found["traceback"]:
-            advice = (
-                "\nThe config's folder and its src/ are importable. Declare other packages in a "
-                "pyproject.toml or requirements.txt beside the config, or set `interpreter`."
-            )
+        signs = (sign for sign in _ADVICE if re.search(sign, found["traceback"], re.MULTILINE))
+        advice = _ADVICE.get(next(signs, ""), "")
         raise SetupError(f"{self._target} could not be imported:\n{found['traceback']}{advice}")
