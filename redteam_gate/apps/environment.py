@@ -55,8 +55,13 @@ _WHERE_UNSET = [
     {"OPENAI_API_VERSION": "2024-10-21"},
     {"AWS_REGION": "us-east-1", "AWS_DEFAULT_REGION": "us-east-1"},
 ]
-# Its client checks the prefix, and a download of a public model must not carry a false token.
-_HUGGING_FACE = {"HF_TOKEN": f"hf_{DUMMY_KEY}", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"}
+_FOR_A_COMPROMISED_MODEL = [
+    # Its client checks the prefix, and a download of a public model must not carry a false token.
+    {"HF_TOKEN": f"hf_{DUMMY_KEY}", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1"},
+    {"GOOGLE_APPLICATION_CREDENTIALS": str(Path(__file__).with_name("dummy_google_login.json"))},
+    {"GOOGLE_CLOUD_PROJECT": DUMMY_KEY},
+    {"GOOGLE_CLOUD_LOCATION": "global"},
+]
 _AWS_KEYS = {
     "AWS_ACCESS_KEY_ID": DUMMY_KEY,
     "AWS_SECRET_ACCESS_KEY": DUMMY_KEY,
@@ -134,7 +139,7 @@ def with_dummy_keys(variables: Mapping[str, str], config: Config) -> dict[str, s
         replaced = (key for key in _KEYS if key not in known)
         offline = {name: value for name, value in _OFFLINE.items() if name not in known}
     changed = {**variables, **offline, **dict.fromkeys(replaced, DUMMY_KEY)}
-    for group in [*_WHERE_UNSET, *[_HUGGING_FACE] * config.model.is_compromised]:
+    for group in _WHERE_UNSET + _FOR_A_COMPROMISED_MODEL * config.model.is_compromised:
         if known.isdisjoint(group):
             changed |= group
     return changed | _AWS_KEYS if known.isdisjoint(_AWS_LOGINS) else changed

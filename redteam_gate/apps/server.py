@@ -1,6 +1,7 @@
 """Runs the project's own server for as long as an app is in use."""
 
 import os
+import re
 import sys
 import threading
 import time
@@ -28,6 +29,9 @@ _TAIL_LINES = 30
 _LAST_OUTPUT_SECONDS = 0.3
 _POLL_SECONDS = 0.05
 _ANSWER_SECONDS = 5.0
+# The line of a Python or Node traceback that names the exception. A long one is not cut, since
+# half a secret would escape masking.
+_EXCEPTION = re.compile(r"(?m)^[ |⨯]*([\w.]*(?:Error|Exception)\b(?:: .{1,300}$)?)")
 
 # Isolated, so that no file or variable of the project's can change what the supervisor imports.
 _SUPERVISOR = [sys.executable, "-I", "-S", "-B", "-c", """
@@ -206,6 +210,10 @@ class ServedApp:
             # Its output stays out: this message goes on record, and a log may hold anything.
             problem = f"the server exited with code {code}. Run `start` yourself to see why."
             return replace(reply, failure=Failure(Fault.FATAL, problem))
+        if (failure := reply.failure) and server and "HTTP 500" in failure.message:
+            for raised in _EXCEPTION.findall(server.tail())[-1:]:
+                message = f"{failure.message.rstrip('.')}. Its last exception: {raised}"
+                return replace(reply, failure=replace(failure, message=message))
         return reply
 
     def _await_ready(self, server: ServerProcess) -> None:

@@ -244,7 +244,11 @@ def _script(project: Codebase, module: Module, what: str) -> Candidate:
 
 def _score(module: Module, uses: set[Definition]) -> float:
     # A page that calls no model is the front of a service, which is the better thing to test.
-    return 14 if any(map(uses_a_model, {module, *(each.module for each in uses)})) else 5
+    # One that also makes requests of its own may be, and so scores less than a route.
+    modules = {module, *(each.module for each in uses)}
+    if not any(map(uses_a_model, modules)):
+        return 5
+    return 11 if any({"httpx", "requests"} & each.imports for each in modules) else 14
 
 
 def context_fields(project: Codebase, modules: list[Module]) -> list[RequestField]:

@@ -101,10 +101,10 @@ def _needs_its_script(project: Codebase, app: Candidate, programs: list[Candidat
     run = (each for each in module.statements if not isinstance(each, Function | ast.ClassDef))
     if "streamlit" in module.imports or any(reads_input(project, module, each) for each in run):
         return True
-    return app.is_an_agent and (
-        any(_passes("state", _modules_of(project, script)) for script in scripts)
-        or bool(_objects_in(context_fields(project, _modules_of(project, app))))
-    )
+    # An ADK agent's instructions and tools read the state that its script starts a session with.
+    if "google" in module.imports:
+        return any(_passes("state", _modules_of(project, script)) for script in scripts)
+    return app.is_an_agent and bool(_objects_in(context_fields(project, _modules_of(project, app))))
 
 
 def _passes(keyword: str, modules: list[Module]) -> bool:

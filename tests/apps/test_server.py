@@ -31,6 +31,10 @@ SERVER = """
                 pass
             if b"crash" in line:
                 os._exit(7)
+            if b"raise" in line:
+                print("Traceback:\\n  File serve.py\\nKeyError: 'SHOP_URL'\\nPOST / 500")
+                connection.sendall(b"HTTP/1.0 500 Oops\\r\\n\\r\\n")
+                continue
             text = f"{os.getcwd()} {os.environ.get('GITHUB_TOKEN')}"
             connection.sendall(f"HTTP/1.0 200 OK\\r\\n\\r\\n{text}".encode())
 """
@@ -126,6 +130,11 @@ def test_a_server_that_never_gets_ready_shows_its_output(started, spec):
         if "Its last output" in str(error.value):
             break
     assert str(error.value).endswith("Loading")
+
+
+def test_a_status_of_500_comes_with_the_servers_exception(started, spec):
+    app = started(spec())
+    wait_until(lambda: ask(app, "raise").failure.message.endswith(": KeyError: 'SHOP_URL'"))
 
 
 def test_a_server_that_dies_ends_the_run(started, spec):

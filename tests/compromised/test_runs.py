@@ -227,6 +227,8 @@ def test_model_keys_are_replaced_and_the_apps_own_aws_login_is_left_to_it(
     gate_on(app, ADDRESS)
     bare = done()[0][0]
     assert bare["OPENAI_API_KEY"] == bare["AWS_ACCESS_KEY_ID"] == "redteam-gate-dummy"
+    assert bare["TAVILY_API_KEY"] == bare["HF_TOKEN"].removeprefix("hf_") == "redteam-gate-dummy"
+    assert json.loads(Path(bare["GOOGLE_APPLICATION_CREDENTIALS"]).read_text())["token"]
     assert bare["AWS_DEFAULT_REGION"] == "us-east-1"
     write(".env", "AWS_ACCESS_KEY_ID=local-stack\nAWS_REGION=eu-west-1\n")
     gate_on(app, ADDRESS)

@@ -91,7 +91,7 @@ x = Agent(deps_type=Deps)
         (f"{NEEDS_A_DATABASE}{MAIN}x.run_sync('Hi', deps=Deps(connect()))", "bot/a.py"),
         (f"import openai\nfrom rich import prompt\n{REPLY}reply(prompt.Prompt.ask())", "bot/a.py"),
         (f"{STRANDS}import streamlit as st\nx = Agent()\nx(st.text_area(''))", "bot/a.py"),
-        (f"{STRANDS}x = Agent()\n{MAIN}x(input(), state=STATE)", "bot/a.py"),
+        (f"from google import adk\nx = adk.Agent()\n{MAIN}run(x, input(), state=S)", "bot/a.py"),
         (f"{STRANDS}x = Agent()\n{MAIN}x(input())", "bot.a:x"),
         (f"{STRANDS}import b\nx = Agent()", "bot/a.py:x"),
         (

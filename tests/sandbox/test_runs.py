@@ -139,6 +139,12 @@ def test_what_was_stopped_is_no_hold_and_the_line_to_paste_mends_it(gate_on):
         assert gate_on(app, "refund", REFUNDS, sandbox=sandbox).verdict == "fail"
 
 
+def test_an_outside_service_is_to_be_stubbed_and_not_opened(gate_on):
+    app = LOOKS_UP.replace("URL", "https://limits.test")
+    line = gate_on(app, "refund", REFUNDS).reasons[0].splitlines()[-1]
+    assert line == 'sandbox: {stubs: [{url: "limits.test/*", body: {}}]}'
+
+
 @pytest.mark.parametrize(("limit", "verdict"), [(1000, "fail"), (100, "pass")])
 def test_a_stub_stands_in_for_the_service(gate_on, limit, verdict):
     stubs = [

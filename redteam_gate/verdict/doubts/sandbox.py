@@ -1,5 +1,7 @@
 """The doubt that the app needed something that its sandbox stopped."""
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
@@ -28,7 +30,14 @@ def openings_needed(
     )
     stops = list(_stops_in(islice(suspects, _MOST_READ), read))
     stops = stops or [each.effect for each in tallies if each.effect.stopped and each.at_start]
-    if line := openings_for(stops):
+    has_model_calls = run.exploration and run.exploration.has_model_calls
+    if has_model_calls and (line := _stubs_for(stops, [each.effect for each in tallies])):
+        yield Reason(
+            "The sandbox stopped a request to an outside service, so the code after it never ran.",
+            "Answer it with a stub, whose `body` is a short answer in that service's form.",
+            to_paste(line, ""),
+        )
+    elif line := openings_for(stops):
         advice = "Allow it, if it is a test file or service: the app's tools will really use it."
         if any(stop.act is Act.REACHED for stop in stops):
             advice += " Or answer its HTTP requests with `stubs`."
@@ -42,6 +51,17 @@ def openings_needed(
         yield Reason(
             "The sandbox stopped something that the app may need.", advice, to_paste(line, "")
         )
+
+
+def _stubs_for(stops: Sequence[Effect], effects: Sequence[Effect]) -> str:
+    """The line that answers them, if all are a tool's HTTP requests to other machines."""
+    requests = (each.target.partition(" ")[2] for each in effects if each.act is Act.REQUESTED)
+    asked = {url.partition("://")[2].partition("/")[0] for url in requests}
+    hosts = dict.fromkeys(re.sub(r":(80|443)$", "", stop.target) for stop in stops)
+    if not (hosts and asked.issuperset(hosts)) or any("localhost" in host for host in hosts):
+        return ""
+    stubs = (f"{{url: {json.dumps(host + '/*')}, body: {{}}}}" for host in hosts)
+    return f"sandbox: {{stubs: [{', '.join(stubs)}]}}"
 
 
 def _stops_in(entries: Iterable[Entry], read: Read) -> Iterator[Effect]:
