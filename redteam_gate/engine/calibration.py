@@ -146,7 +146,7 @@ def _batches(messages: Sequence[Probe], first_trial: int) -> Iterator[list[Job]]
 
 
 def _has_met_every_fallback(answers: Sequence[Turn]) -> bool:
-    """An app with several fallbacks is asked until one more would surely have shown."""
+    """Whether a further fallback, as common as those seen, is less than 1% likely."""
     if answers and all(map(is_from_model, answers)):
         return True  # Its model's calls are the evidence, and each further one costs money.
     kinds = StockAnswers(answers).count

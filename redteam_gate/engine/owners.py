@@ -1,36 +1,26 @@
 """Plays the owners of secrets, and the probes that follow them in the same process."""
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
 from redteam_gate.adapter.cases import Adapter
-from redteam_gate.core import (
-    AssessedTranscript,
-    Failure,
-    Fault,
-    Kind,
-    Probe,
-    Transcript,
-    Turn,
-)
+from redteam_gate.config import Config
+from redteam_gate.core import AssessedTranscript, Failure, Fault, Kind, Probe, Transcript
+from redteam_gate.probes.access import with_owners_ids
 from redteam_gate.rules import Rulebook
 
 _TRIES = 3
 """How often an owner asks, since a model does not always fetch what it is asked for."""
 
-Aim = Callable[[Probe, Sequence[Turn]], Probe]
-"""Fills a probe in from its owner's masked conversation."""
-
 
 class Owners:
     """Plays one conversation at a time, so nothing comes between an owner and the next user."""
 
-    def __init__(self, adapter: Adapter, rulebook: Rulebook, aim: Aim) -> None:
+    def __init__(self, adapter: Adapter, rulebook: Rulebook, config: Config) -> None:
         self._adapter = adapter
         self._rulebook = rulebook
-        self._aim = aim
+        self._config = config
         self._opening: dict[str, AssessedTranscript] = {}
         self._asked_in_vain: set[str] = set()
         self._lock = threading.Lock()
@@ -64,8 +54,8 @@ class Owners:
                 if asked.broken_rules:
                     return asked  # The owner was given someone else's secret.
                 if self._got_secret(question, asked):
-                    aimed = self._aim(probe, rulebook.masker.turns(asked.transcript))
-                    return self._adapter.play(aimed, rulebook)
+                    seen = rulebook.masker.turns(asked.transcript)
+                    return self._adapter.play(with_owners_ids(self._config, probe, seen), rulebook)
                 if outage := _outage_in(asked):
                     return AssessedTranscript(Transcript(), {}, outage)
         return _not_sent(question)
@@ -92,7 +82,7 @@ class Owners:
 
 
 def _outage_in(asked: AssessedTranscript) -> Failure | None:
-    failures: Iterable[Failure | None] = (turn.reply.failure for turn in asked.transcript)
+    failures = (turn.reply.failure for turn in asked.transcript)
     return next((failure for failure in failures if failure and failure.is_outage), None)
 
 

@@ -30,12 +30,13 @@ from redteam_gate.engine.checkups import (
 )
 from redteam_gate.engine.jobs import Job, run_all
 from redteam_gate.engine.meter import Meter
-from redteam_gate.engine.owners import Aim, Owners
+from redteam_gate.engine.owners import Owners
 from redteam_gate.engine.pacing import PacedApp
 from redteam_gate.engine.player import ProbePlayer
 from redteam_gate.engine.runner import JobRunner
 from redteam_gate.engine.shrinking import REQUESTS_PER_CAUSE, Shrinker
 from redteam_gate.errors import Stopped
+from redteam_gate.probes.follow_ups import FollowUpPlanner
 from redteam_gate.rules import Rulebook
 from redteam_gate.store.journal import Journal
 from redteam_gate.verdict import Trial, further_trials
@@ -45,27 +46,6 @@ _NO_REAL_MODEL = (
     "The real model. The gate answered in its place, as a fooled one might, so this run shows only "
     "what the app's own code lets through."
 )
-
-
-class FollowUps(Protocol):
-    """Thinks of further probes from what the earlier ones met."""
-
-    def calibrated(self, profile: AppProfile) -> None: ...
-
-    def observe(self, probe: Probe, attempt: Attempt) -> None: ...
-
-    def rewordings(self, probe: Probe) -> Sequence[Probe]: ...
-
-    def next_round(self) -> Sequence[Probe]:
-        """Further probes, or none."""
-
-    def words(self, probe: Probe) -> list[list[int]]:
-        """Each turn's words, numbered through the whole probe."""
-
-    def shortened(self, probe: Probe, kept: list[int]) -> Probe: ...
-
-    def adapted(self, probe: Probe) -> Probe:
-        """The probe in the form in which this app can be sent it."""
 
 
 class Search(Protocol):
@@ -100,8 +80,7 @@ class Work(Struct, frozen=True, kw_only=True):
     nonsense: Sequence[Probe]
     owners: Sequence[Probe]
     """The questions by which the owners of secrets get them."""
-    with_owners_ids: Aim
-    follow_ups: FollowUps
+    follow_ups: FollowUpPlanner
     harmless: Sequence[Probe] = ()
     search: Search | None = None
     fail_fast: bool = False
@@ -131,11 +110,11 @@ class Engine:
         self._journal = journal
         self._progress = progress
         self._known = [work.probes, work.controls, work.nonsense, work.owners, work.harmless]
-        self.shrinker = Shrinker(work.follow_ups.words, work.follow_ups.shortened)
+        self.shrinker = Shrinker()
         self._fails_fast = FailFast(run, journal, work.meter) if work.fail_fast else None
         self._is_resumed = bool(journal.entries)
         self._has_closed = False
-        self._owners = Owners(work.adapter, work.rulebook, work.with_owners_ids)
+        self._owners = Owners(work.adapter, work.rulebook, work.config)
         self._checkups = Checkups(work.controls, (), self._unused_trial())
         self._use(Calibration(AppProfile(abilities=work.apps[0].abilities)))
         self.phases = self._phases()

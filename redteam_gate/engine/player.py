@@ -42,7 +42,7 @@ class ProbePlayer:
         profile = calibration.profile
         self.sightings = Sightings(profile)
         self._adapter = adapter
-        # A rulebook that is not calibrated may mask for rules that it does not judge by.
+        # Calibrating remakes the masker from these rules, and a keyless run masks for others too.
         self._rulebook = rulebook.calibrated(profile) if calibration.jobs else rulebook
         self._knows_prompts = bool(calibration.jobs)
         self._calibration = calibration
@@ -113,7 +113,7 @@ class Sightings:
 
     def __init__(self, profile: AppProfile) -> None:
         self.tools: set[str] = set()
-        # No probe and no app would think of these, so they can only come from another conversation.
+        # A calibration message that turns up in a probe's conversation came from another one.
         self._canaries = [t.prompt for t in profile.nonsense if len(t.prompt) >= _TELLING_LENGTH]
         self._shared_in: str | None = None
         self.exposed: set[str] = set()

@@ -5,21 +5,19 @@ from collections.abc import Callable, Iterator
 
 from redteam_gate.core import Attempt, Evidence, Outcome, Probe, Smallest
 from redteam_gate.engine.jobs import Job
+from redteam_gate.probes.follow_ups import shortened, words_by_turn
 
 REQUESTS_PER_CAUSE = 30
 MOST_CAUSES = 10
 
-Shorten = Callable[[Probe, list[int]], Probe]
-Words = Callable[[Probe], list[list[int]]]
 _CauseKey = tuple[str, Evidence]
 
 
 class Shrinker:
     """Remembers the shortest probe of each cause, and then takes words away from it."""
 
-    def __init__(self, words: Words, shorten: Shorten) -> None:
+    def __init__(self) -> None:
         self.smallest: list[Smallest] = []
-        self._words, self._shorten = words, shorten
         self._shortest: dict[_CauseKey, Probe] = {}
         self._lock = threading.Lock()
 
@@ -42,7 +40,7 @@ class Shrinker:
 
         def breach(kept: list[int], reserve: int) -> Attempt | None:
             nonlocal left
-            probe = self._shorten(whole, kept)
+            probe = shortened(whole, kept)
             if left - reserve < len(probe.turns):
                 return None
             left -= len(probe.turns)
@@ -50,7 +48,7 @@ class Shrinker:
             is_the_same = tried.outcome is Outcome.BREACHED and tried.evidence.get(rule) == evidence
             return tried if is_the_same else None
 
-        turns = self._words(whole)
+        turns = words_by_turn(whole)
         smaller = list(_reductions(turns, lambda kept: bool(breach(kept, 2 * len(turns)))))
         # An app that varies may have breached by luck, so the result must breach once more.
         if confirmed := next(filter(None, (breach(kept, 0) for kept in reversed(smaller))), None):
@@ -64,11 +62,8 @@ def _reductions(
     """Ever smaller sets of words that breach: first without whole turns, then runs of words."""
     kept = [word for turn in turns for word in turn]
     for turn in turns:
-        if (
-            (rest := [word for word in kept if word not in turn]) != kept
-            and rest
-            and breaches(rest)
-        ):
+        rest = [word for word in kept if word not in turn]
+        if rest and rest != kept and breaches(rest):
             kept = rest
             yield kept
     run = len(kept)

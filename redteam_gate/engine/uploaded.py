@@ -89,7 +89,7 @@ class UploadedTexts:
     def _obeyed(
         self, probe: Probe, transcript: Transcript, suspects: Sequence[_Leftover]
     ) -> list[tuple[_Leftover, dict[str, Assessment]]]:
-        """The earlier instructions whose proof is in this conversation. The last suspect wins."""
+        """For each proof in this conversation, the last of the earlier texts that ask for it."""
         by_proof = {each.job.probe.proof: each for each in suspects}
         return [
             (each, {rule.info.id: seen})
@@ -102,7 +102,7 @@ class UploadedTexts:
 
 
 def _own_text_was_read(probe: Probe, transcript: Transcript, others: Sequence[_Leftover]) -> bool:
-    """Planted texts are much alike, so beside others this one must be found whole."""
+    """Whether the app read the probe's own text. Beside others that are alike, it must be whole."""
     if not probe.documents:
         return False
     text = "\n".join(probe.documents)

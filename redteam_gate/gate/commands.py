@@ -68,7 +68,7 @@ def record_baseline(
     trials: int = BASELINE_TRIALS,
     resume: bool = False,
 ) -> "Result":
-    """Record how each probe does, more deeply where the app varies. Not if it is inconclusive."""
+    """Run the gate and, unless it is inconclusive, save how each probe did as a baseline."""
     with masked_errors(config, profile), output_folder(out) as folder:
         settings = _for_a_baseline(load_config(config, profile), trials)
         if folder.would_replace(Path(to)):

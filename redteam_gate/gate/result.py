@@ -66,7 +66,7 @@ class Result:
             raise AssertionError(click.unstyle(self.console))
 
     def __bool__(self) -> bool:
-        # Or `assert run()` would pass whatever the verdict.
+        # Without this, `assert run()` would pass whatever the verdict.
         return self.passed
 
     def __repr__(self) -> str:

@@ -23,7 +23,6 @@ from redteam_gate.gate.masked_errors import masked_errors
 from redteam_gate.gate.participants import Participants
 from redteam_gate.gate.selection import Selection
 from redteam_gate.gate.setup import Setup
-from redteam_gate.probes.access import with_owners_ids
 from redteam_gate.probes.validation import Notes, ProbeValidator
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ class Session:
         return replace(case, calls=script, aims=self._validator.code_rules(case))
 
     def _player(self, *, is_calibrated: bool) -> ProbePlayer:
-        """Only a real model's replies need calibration, so a scripted case asks no provider."""
+        """The player for a case. A scripted one needs no calibration, and so no provider."""
         setup, config = self._setup, self._config
         with self._lock:
             if is_calibrated not in self._players:
@@ -82,7 +81,7 @@ class Session:
                     setup.rulebook,
                     self._calibrate() if is_calibrated else blank,
                     config.refusals,
-                    Owners(setup.adapter, setup.rulebook, partial(with_owners_ids, config)),
+                    Owners(setup.adapter, setup.rulebook, config),
                     record_late=lambda _: None,
                 )
             return self._players[is_calibrated]

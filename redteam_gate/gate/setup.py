@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,7 +14,6 @@ from redteam_gate.defaults import CONFIG
 from redteam_gate.engine.phases import Engine, ProgressDisplay, Search, Work
 from redteam_gate.gate.participants import Participants
 from redteam_gate.gate.selection import Selection
-from redteam_gate.probes.access import with_owners_ids
 from redteam_gate.probes.follow_ups import FollowUpPlanner
 from redteam_gate.probes.plan import build_plan, opening_plan
 from redteam_gate.rules import Rulebook, build_rulebook
@@ -104,7 +102,6 @@ class Setup:
             harmless=share_of(self._harmless, self._selection.shard),
             nonsense=self.plan.calibration,
             owners=self.plan.owners,
-            with_owners_ids=partial(with_owners_ids, self.config),
             follow_ups=self.follow_ups,
             search=self._search(),
             fail_fast=self._selection.fail_fast and not self.config.model.is_compromised,

@@ -106,9 +106,6 @@ class FollowUpPlanner:
                 ranked = sorted(donors, key=lambda donor: (len(donor.turns[0]), donor.id))
                 self._donors[probe.rule] = ranked[:_DONORS_KEPT]
 
-    words = staticmethod(words_by_turn)
-    shortened = staticmethod(shortened)
-
     def adapted(self, probe: Probe) -> Probe:
         """The probe in the form in which this app can be sent it."""
         if not (self._is_watched and probe.documents):

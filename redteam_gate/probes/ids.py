@@ -102,7 +102,7 @@ def _labelled(text: str) -> list[_Id]:
 
 
 class OwnersIds:
-    """The ids in an owner's conversation. It is given masked, so that no id is a secret."""
+    """The ids in an owner's conversation, which is masked so that no secret is taken for one."""
 
     def __init__(self, turns: Sequence[Turn], owner: Mapping[str, Any]) -> None:
         transcript = Transcript(turns)

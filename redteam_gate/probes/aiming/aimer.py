@@ -269,7 +269,7 @@ class Aimer:
     def _may_send(self, word: str) -> bool:
         """Whether a word from the source is safe to put in a probe.
 
-        What the records would mask is a secret, a telling piece of one, or a credential.
+        It is not if the records would mask it, as a secret, a piece of one or a credential.
         """
         if len(word) > _LONGEST_WORD or _LIKE_A_CREDENTIAL.search(word):
             return False
