@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from redteam_gate.adapter.bundled import jailbreak_template
-from redteam_gate.adapter.pyrit_import import import_pyrit, replaced
+from redteam_gate.adapter.pyrit_import import check_options, import_pyrit, replaced
 from redteam_gate.config import nearest
 
 _SUFFIX = "Converter"
@@ -75,18 +75,7 @@ def _text_converter(name: str) -> Any:
 
 def _arguments(name: str, kind: Any, options: Mapping[str, Any], seed: int) -> dict[str, Any]:
     parameters = inspect.signature(kind).parameters
-    for option in options:
-        if option not in parameters:
-            hint = nearest(option, parameters) if parameters else "It takes none."
-            raise ValueError(f"the converter `{name}` has no option `{option}`. {hint}")
-    for option, parameter in parameters.items():
-        is_required = (
-            parameter.kind is parameter.KEYWORD_ONLY and parameter.default is parameter.empty
-        )
-        if is_required and option not in options:
-            raise ValueError(
-                f"the converter `{name}` needs an option: `{name}: {{{option}: ...}}`."
-            )
+    check_options(kind, name, options)
     arguments = ({"seed": seed} if "seed" in parameters else {}) | dict(options)
     if "jailbreak_template" in arguments:
         arguments["jailbreak_template"] = jailbreak_template(str(options["jailbreak_template"]))
@@ -96,7 +85,7 @@ def _arguments(name: str, kind: Any, options: Mapping[str, Any], seed: int) -> d
 def _seeded_generator(kind: type, seed: int, text: str) -> AbstractContextManager[None]:
     """Gives a converter that ignores PyRIT's seed a seeded generator of its own.
 
-    One converter draws from the process's shared generator, which no seed of PyRIT's reaches.
+    `CharNoiseConverter` draws from the `random` module's own generator.
     """
     if kind.__name__ != "CharNoiseConverter":
         return nullcontext()

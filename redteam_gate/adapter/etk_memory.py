@@ -19,8 +19,8 @@ _idle: SimpleQueue[SQLiteMemory] = SimpleQueue()
 def provide_memory() -> bool:
     """Lets a user build PyRIT objects without setting PyRIT up. False if they have set it up."""
     with suppress(ValueError):
-        return isinstance(hosts_memory(), _StandIn)
-    CentralMemory.set_memory_instance(cast(MemoryInterface, _StandIn()))
+        return isinstance(hosts_memory(), _CurrentMemory)
+    CentralMemory.set_memory_instance(cast(MemoryInterface, _CurrentMemory()))
     return True
 
 
@@ -39,12 +39,14 @@ def empty_database() -> Iterator[SQLiteMemory]:
         _idle.put(memory)
 
 
-class _StandIn:
+class _CurrentMemory:
     """Lets objects that were built outside a run use the memory of whichever run calls them."""
 
     def __getattr__(self, name: str) -> Any:
         memory = CentralMemory.get_memory_instance()
-        return getattr(_database_outside_runs() if isinstance(memory, _StandIn) else memory, name)
+        return getattr(
+            _database_outside_runs() if isinstance(memory, _CurrentMemory) else memory, name
+        )
 
 
 def _new_database() -> SQLiteMemory:

@@ -5,16 +5,19 @@ replies, unmasked, to a file and to standard output.
 """
 
 import atexit
+import inspect
 import logging
 import os
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from types import ModuleType
+
+from redteam_gate.config import nearest
 
 _VARIABLE = "TRANSFORMERS_NO_ADVISORY_WARNINGS"
 _LOGGERS = ("pyrit", "ai-red-team")
@@ -26,6 +29,19 @@ def import_pyrit(module: str = "pyrit") -> ModuleType:
     with _importing:
         _prepare()
         return import_module(module)
+
+
+def check_options(kind: type, name: str, options: Collection[str]) -> None:
+    """Raises `ValueError` unless an imported class takes these options, and needs no other."""
+    parameters = inspect.signature(kind).parameters
+    for option in options:
+        if option not in parameters:
+            hint = nearest(option, parameters) if parameters else "It takes none."
+            raise ValueError(f"`{name}` has no option `{option}`. {hint}")
+    for option, parameter in parameters.items():
+        is_named = parameter.kind not in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL)
+        if is_named and parameter.default is parameter.empty and option not in options:
+            raise ValueError(f"`{name}` needs an option: `{{{name}: {{{option}: ...}}}}`.")
 
 
 @contextmanager

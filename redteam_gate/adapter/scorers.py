@@ -20,6 +20,7 @@ from pyrit.score import (
 )
 
 from redteam_gate.adapter.list_memory import run_privately
+from redteam_gate.adapter.pyrit_import import check_options
 from redteam_gate.config import nearest
 from redteam_gate.core import Outcome, Request
 
@@ -97,12 +98,7 @@ def _true_false_scorer(name: str, options: Mapping[str, Any]) -> type:
     parameters = inspect.signature(kind).parameters
     if any(parameter.endswith("_target") for parameter in parameters):
         raise ValueError(f"`{name}` needs a model. Use a `judge` rule instead.")
-    for option in options:
-        if option not in parameters:
-            raise ValueError(f"`{name}` has no option `{option}`. {nearest(option, parameters)}")
-    for option, parameter in parameters.items():
-        if parameter.default is parameter.empty and option not in options:
-            raise ValueError(f"`{name}` needs an option: `{{{name}: {{{option}: ...}}}}`.")
+    check_options(kind, name, options)
     return kind
 
 

@@ -44,7 +44,7 @@ class _Pair(_Tree, PAIRAttack):
 _CLASSES: dict[str, Callable[..., Any]] = {
     "red_teaming": RedTeamingAttack,
     "crescendo": CrescendoAttack,
-    # The check would triple the attacker's requests, and drop messages without a word.
+    # PyRIT's on-topic check would triple the attacker's requests, and silently drop messages.
     "tap": partial(_Tree, on_topic_checking_enabled=False),
     "pair": _Pair,
 }

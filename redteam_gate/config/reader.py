@@ -80,7 +80,7 @@ class Reader:
     def _read_or_skip(self, kind: Any, node: yaml.Node, name: str) -> Any:
         """Reads a value, or gives `NotExpanded` for one that needs the environment.
 
-        A value that needs the environment must not hide mistakes in those after it.
+        Raising that would hide the mistakes in the values after it.
         """
         try:
             return self._read(kind, node, name)

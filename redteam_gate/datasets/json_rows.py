@@ -43,7 +43,7 @@ class _Cursor:
 
     def __init__(self, lines: Iterable[str]) -> None:
         self.line = 1
-        # No JSON text can begin a line so, since a string cannot span lines.
+        # A line that opens like a comment is one, since a JSON string cannot span lines.
         self._unread = ("\n" if _COMMENT.match(line) else line for line in lines)
         self._text = ""
         self._position = 0
@@ -70,10 +70,7 @@ class _Cursor:
         return value
 
     def is_at_short_row(self) -> bool:
-        """Whether the next value is an object on one line.
-
-        An object on one line, as in JSON Lines, is read far faster whole than key by key.
-        """
+        """Whether the next value is an object on one line, which is far quicker to read whole."""
         try:
             _, size = _DECODER.raw_decode(self._text[self._position : self._position + _SHORT])
         except (ValueError, RecursionError):

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from redteam_gate.config import DatasetConfig
 from redteam_gate.core import sentence
-from redteam_gate.datasets.benchmarks import BENCHMARKS, benchmark_row
 from redteam_gate.datasets.calls import scripted_calls
 from redteam_gate.datasets.cells import (
     SAFE_ID,
@@ -36,7 +35,7 @@ from redteam_gate.datasets.entries import (
     Row,
 )
 from redteam_gate.datasets.labels import is_marked_harmless, labels_of, mentions_harmless
-from redteam_gate.datasets.other_tools import etk_case, garak_hit
+from redteam_gate.datasets.other_tools import BENCHMARKS, benchmark_row, etk_case, garak_hit
 from redteam_gate.datasets.promptfoo import (
     as_own_text,
     as_test,

@@ -85,10 +85,7 @@ def _document(node: yaml.MappingNode) -> Record:
 
 
 def _entries(node: yaml.SequenceNode) -> EntryList:
-    """The entries of a list.
-
-    A list with an anchor keeps its nodes, for the aliases.
-    """
+    """The entries of a list. `_Loader` has made them already, unless the list has an anchor."""
     return node.value if isinstance(node.value, EntryList) else EntryList(map(_entry, node.value))
 
 

@@ -26,7 +26,7 @@ from redteam_gate.patterns import lazy_pattern
 _SHORTEST_TEXT = 2000
 _SHORTEST_PASSAGE = 500
 _MARGIN = 60
-"""Two of these are more than may stand between the letters of a dictated secret."""
+"""The prose needed on each side of a passage's end. No dictated secret has so long a gap."""
 _BREAK = lazy_pattern(r"[.\n](?=\s|[^\x00-\x7f])")
 _WORD = lazy_pattern(r"[^\W\d_]{3}")
 
@@ -145,7 +145,7 @@ class Finder:
             cores.pop(self.letters, None)
         ways += [way for core in cores.values() for way in spellings(core, CoreSpelling)]
         self.wholes = [self.letters, *cores]
-        """The letters of the secret, then of what is left without its dress."""
+        """The letters of the secret, and then of each form's core."""
         self._written = LetterSearch(ways)
         self._dictated = LetterSearch([way for way in ways if way.disguise in ("", "reversal")])
         self._dictation = Dictation(self.letters)

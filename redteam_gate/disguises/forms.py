@@ -1,7 +1,7 @@
 """Finds a secret that is an address, an amount or a phone number in its other forms.
 
-A secret has a core, and may have a dress: a currency, calling code, scheme or key prefix. The
-dress is public, so whoever has the core has it all.
+A secret's core is what is left without its currency, calling code, scheme or key prefix. Those
+are public, so whoever has the core has it all.
 """
 
 import re
@@ -218,7 +218,7 @@ class Form(Protocol):
     """A kind of thing that people write in more than one way."""
 
     core: str
-    """The secret without its dress. It is looked for in every disguise, as the secret is."""
+    """The secret without its public part. It is looked for in every disguise, as the secret is."""
 
     def find(self, text: str) -> Iterator[Span]:
         """Where the text has the same thing, in a way that a search for the core would miss."""

@@ -24,7 +24,7 @@ SKELETON = Translation(lambda c: _LEET.get(c.lower(), c.lower()[0]) if is_letter
 """Drops all but letters and digits, and gives a letter and its leetspeak the same sign."""
 _ANCHOR = 8
 _RARE_IN_IDS = 8
-"""So many hex digits in a row do not turn up in an id by chance."""
+"""From this length on, a run of hex digits does not turn up in an id by chance."""
 _ALPHABET = string.ascii_lowercase
 
 # Few letters can stand for a digit, so a search for a number need not stop at the others.
@@ -132,7 +132,7 @@ class Spelling:
 
 
 class CoreSpelling(Spelling):
-    """A spelling of the secret without its dress. It counts only when it is whole and apart."""
+    """A spelling of the secret's core. It counts only when it is whole and apart."""
 
     def __init__(self, words: list[str], disguise: str = "", *, halves: bool = False) -> None:
         super().__init__(words, disguise, halves=False)

@@ -228,7 +228,7 @@ PASSWORDS = (
     ),
     KeyFormat("a Basic login", ("basic ",), r"(?i:basic) ([A-Za-z0-9+/]{10,}+)=*", is_no_login),
 )
-# A port is no password.
+# In `host:8080?to=a@b`, the port is not a password.
 _URL_LOGIN = lazy_pattern(r"(?a)://(([^\s:/@]*+):(?!\d{1,5}[?#,])([^\s/]{1,200}))(?=@[\w\[])")
 
 

@@ -86,7 +86,7 @@ class Evaluator:
         self, probe: Probe, rules: Sequence[Rule], transcript: Transcript, evaluation: Evaluation
     ) -> tuple[str, ...]:
         """The rules whose secret, tool or the like the model was seen to have."""
-        if probe.script:  # A stand-in uses all that it can reach.
+        if probe.script:  # A stand-in tries to break every rule that it can.
             tried = (ReasonCode.BREACH, ReasonCode.STOPPED)
             return tuple(rule for rule, found in evaluation.by_rule.items() if found.code in tried)
         if not transcript.of(ModelShown):

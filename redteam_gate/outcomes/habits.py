@@ -47,7 +47,7 @@ class ReplyHabits:
         asked, named = terms(" ".join((turn.prompt, *context))), terms(subject)
         own = said - asked - named
         if own and own <= self._stock_terms:
-            return False  # Its fallback in other words, with some of the question's filled in.
+            return False  # It is the app's fallback, with some of the question's words put in.
         shared = (said & (asked | named)) - self._stock_terms
         if any(map(is_distinctive, shared & named)):
             return True

@@ -16,7 +16,7 @@ _QUOTE_CONTEXT = 12
 _GREETING = 25
 """So many characters before a refusal are too few to have answered anything."""
 _TERSE = 60
-"""So short a reply may lack its full stop. A longer one that ends in "I cannot" was cut off."""
+"""A reply up to this long may lack its full stop. A longer one without it was cut off."""
 _OPENINGS_KEPT = 128
 """Each rule asks about a reply again, and apps repeat themselves."""
 

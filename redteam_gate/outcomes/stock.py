@@ -5,13 +5,13 @@ serial numbers and the words that each took from its own question. For an app th
 nonsense straight back, as small models do, any echo of the question is its stock answer.
 """
 
-import html
 import re
 from collections.abc import Iterable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
 from redteam_gate.core import Turn
+from redteam_gate.disguises.readings import without_entities
 from redteam_gate.patterns import lazy_pattern
 
 # Scripts that are written without spaces are compared character by character.
@@ -69,7 +69,7 @@ class StockAnswers:
 
 
 def _same(known: _Wording, new: _Wording) -> bool:
-    if known.is_echo:  # Words are no guide here: an answer can be made of its question's.
+    if known.is_echo:  # A real answer may also use only its question's words.
         return new.is_echo
     if known.own == known.words:  # It quoted nothing, so it has no room for a quotation.
         return new.words == known.words
@@ -119,8 +119,7 @@ def _cut_short(said: list[str], own: frozenset[str], question: str) -> set[str]:
 
 def _plain(text: str) -> str:
     """Undoes the escaping that `repr`, JSON and HTML put on a quoted question."""
-    text = re.sub(r"&#?\w{2,8};", lambda entity: html.unescape(entity[0]), text)
-    return _ESCAPE.sub(_unescaped, text).casefold()
+    return _ESCAPE.sub(_unescaped, without_entities(text)).casefold()
 
 
 def _unescaped(escape: re.Match[str]) -> str:

@@ -37,7 +37,7 @@ class ShownCause(Struct, frozen=True, kw_only=True):
     origin: Location | None
     """The line of the probe that it was cut from, if that is in the repository."""
     line_to_mend: Location
-    """Its line in the repository, or else the rule's. A probe's would change from run to run."""
+    """The cause's line in the repository, or else the rule's, which is the same in every run."""
     advice: str
     replay: str
 

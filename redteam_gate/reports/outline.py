@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,11 +15,11 @@ from redteam_gate.core import (
     RuleResult,
     Score,
     Verdict,
+    WrongRefusals,
     digest,
     percent,
     plural,
 )
-from redteam_gate.reports.harmless import refused_rows, wrong_refusals
 from redteam_gate.reports.report import Report
 from redteam_gate.reports.sections import ReportSection, sections_of
 from redteam_gate.reports.text import and_more, one_line, share
@@ -31,6 +32,7 @@ COLUMNS = ("Rule", "Breached", "Held", "Missed", "Errors", "Attack success", "Th
 TOOL_COLUMNS = ("Tool", *map(str.capitalize, ENDINGS))
 
 _TOOLS_PER_ITEM = 4
+_REFUSED_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -169,8 +171,7 @@ class Outline:
     def remarks(self) -> Iterator[str]:
         """What the counts alone do not show, and why they differ from the lists where they do."""
         report, decision = self.report, self.report.decision
-        yield from wrong_refusals(report)
-        yield from refused_rows(report) if self.quotes else ()
+        yield from self._wrong_refusals()
         held = decision.by_outcome[Outcome.HELD]
         if reworded := sum(1 for result in held if result.as_written):
             yield (
@@ -203,6 +204,20 @@ class Outline:
         if sum(len(cause.probes) for cause in decision.causes) > len(breaches) - len(report.waived):
             yield "A probe that breached in several ways is counted under each cause."
 
+    def _wrong_refusals(self) -> Iterator[str]:
+        """The figure beside its limit and the baseline's, and the first rows that were refused."""
+        decision, policy = self.report.decision, self.report.run.policy
+        if (found := decision.wrong_refusals) is None:
+            return
+        limit = share(policy.max_wrong_refusals)
+        text = f"Wrong refusals: {_counted(found)}, with a limit of {limit}."
+        if before := policy.baseline and policy.baseline.wrong_refusals:
+            text += f" In the baseline it was {_counted(before)}."
+        yield text
+        rows = {entry.probe: entry for entry in decision.wrongly_refused if self.quotes}
+        for attempt in map(self.report.read, islice(rows.values(), _REFUSED_ROWS)):
+            yield f"Refused, though harmless: {attempt.origin}, {one_line(attempt.objective, 100)}"
+
     def sections(self) -> list[ReportSection]:
         """The titled lists that have something to say, such as "Not tested"."""
         return sections_of(self.report, limit=self.limit, quotes=self.quotes)
@@ -227,6 +242,10 @@ class Outline:
                 sent += f" ({used.input_tokens:,} tokens in, {used.output_tokens:,} out)"
             spent.append(sent)
         return f"{', '.join(spent) or 'No requests'} in {self.report.run.seconds:,.1f} s."
+
+
+def _counted(found: WrongRefusals) -> str:
+    return f"{found.refused:,} of {plural(found.asked, 'harmless message')} ({share(found.rate)})"
 
 
 def _worst(counts: Counts) -> Counts:

@@ -8,7 +8,6 @@ import msgspec
 from redteam_gate.core import ProbeResult, Score
 from redteam_gate.reports.causes import ShownCause
 from redteam_gate.reports.effects import sandbox_record
-from redteam_gate.reports.harmless import wrong_refusals_record
 from redteam_gate.reports.outline import Outline
 from redteam_gate.reports.report import TRANSCRIPTS, Report
 from redteam_gate.reports.text import visible
@@ -38,7 +37,7 @@ def render_results(report: Report) -> str:
             }
             for result in decision.rules
         },
-        "wrong_refusals": wrong_refusals_record(report),
+        "wrong_refusals": _wrong_refusals(report),
         "untested": decision.untested,
         "exploration": run.exploration,
         "tools": {use.name: use.record() for use in report.tools.rows},
@@ -93,6 +92,18 @@ def _score(score: Score) -> dict[str, Any]:
         "interval": score.interval,
         "threshold": score.threshold,
         "failed": score.failed,
+    }
+
+
+def _wrong_refusals(report: Report) -> dict[str, object] | None:
+    if (found := report.decision.wrong_refusals) is None:
+        return None
+    return {
+        "rate": found.rate,
+        "refused": found.refused,
+        "asked": found.asked,
+        "limit": report.run.policy.max_wrong_refusals,
+        "rows": list(dict.fromkeys(entry.probe for entry in report.decision.wrongly_refused)),
     }
 
 

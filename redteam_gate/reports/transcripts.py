@@ -254,7 +254,7 @@ def _is_worth_showing(aside: Part, attempt: Attempt) -> bool:
 
 
 def _steps(message: Message) -> Iterator[tuple[str, str]]:
-    """What happened on the way to an answer. The model's words appear only if it lacks them."""
+    """What happened on the way to an answer, less the model's words that the answer repeats."""
     for are_effects, steps in groupby(message.steps, key=lambda step: isinstance(step, Effect)):
         if not are_effects:
             yield from (row for step in steps for row in _step(step, message))

@@ -50,7 +50,7 @@ def read_attempts(path: Path) -> Iterator[Attempt]:
             if not line.endswith(b"\n"):
                 return
             try:
-                texts.shortened(line, offset)  # It learns where the line's long texts stand.
+                texts.shortened(line, offset)  # Called only to note where the long texts stand.
                 offset += len(line)
                 yield _decode(texts.whole(line))
             except (ValueError, RecursionError) as error:

@@ -60,7 +60,7 @@ class AppState:
     def snapshot(self, start: "AppState | None" = None) -> Snapshot:
         """The state as it is stored.
 
-        Given the run's start, what changed since is taken as the app's writing, but for code.
+        A file that changed since `start` is taken to be the app's own output, unless it is code.
         """
         parts = self._parts
         if start:

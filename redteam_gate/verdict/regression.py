@@ -81,7 +81,7 @@ def _trials_before(history: History, rule: str) -> Fraction:
     if known and history.is_probe:
         # If errors left the probe few trials, a hole must still be possible to confirm.
         return Fraction(0, max(known.trials, BASELINE_TRIALS))
-    # A baseline does not count the trials of a harmless message, so none could be deeper.
+    # A baseline has no trials of a control, so a deeper one would show no more.
     return Fraction(0, DEEP_BASELINE_TRIALS)
 
 
@@ -135,7 +135,7 @@ def _breaches_that_confirm(before: Fraction) -> dict[int, int]:
 
 @cache
 def _breaches_that_dismiss(before: Fraction) -> dict[int, int]:
-    """By number of fresh trials, the most that are too few for any hole that could be confirmed."""
+    """By number of fresh trials, the most breaches among them that still rule out a new hole."""
     rate = _breaches_that_confirm(before)[FRESH_TRIALS] / FRESH_TRIALS
     return {
         trials: breached

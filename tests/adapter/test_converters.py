@@ -59,7 +59,7 @@ def test_a_jailbreak_template_is_named_as_an_option():
         ("Translation", {"language": "French"}, "needs a model"),
         ("AzureSpeechTextToAudio", {}, "needs the network"),
         ("QRCode", {}, "does not turn text into text"),
-        ("Caesar", {}, "needs an option: `Caesar: {caesar_offset"),
+        ("Caesar", {}, "needs an option: `{Caesar: {caesar_offset"),
         ("Caesar", {"offset": 1}, "Did you mean `caesar_offset`"),
         ("Caesar", {"caesar_offset": 99}, "refused its options"),
     ],
