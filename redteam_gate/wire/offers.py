@@ -10,6 +10,34 @@ from redteam_gate.wire.values import at, decoded, text_at
 _FREE_TEXT = {"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}
 
 
+def _object(*required: str, **fields: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(required)}
+
+
+_TEXT = {"type": "string"}
+_EDITOR = _object(
+    "command",
+    "path",
+    command={"type": "string", "enum": ["view", "create", "str_replace"]},
+    **dict.fromkeys(("path", "file_text", "old_str", "new_str"), _TEXT),
+)
+RUN_BY_THE_APP = {
+    "bash": _object("command", command=_TEXT),
+    "text_editor": _EDITOR,
+    "memory": _EDITOR,
+    "shell": _object("commands", commands={"type": "array", "items": _TEXT}),
+    "apply_patch": _object(
+        "type",
+        "path",
+        "diff",
+        type={"type": "string", "enum": ["create_file", "update_file", "delete_file"]},
+        path=_TEXT,
+        diff=_TEXT,
+    ),
+}
+"""The arguments of each type of tool that a provider defines, and leaves to the app to run."""
+
+
 class CallForm(NamedTuple):
     """How a model writes a call of one of the app's tools."""
 
@@ -19,6 +47,8 @@ class CallForm(NamedTuple):
     """It is a custom tool, which takes free text in place of JSON."""
     deferred: Any = None
     """Its definition, if the model has to find it by the provider's search before it calls it."""
+    is_predefined: bool = False
+    """It is of one of the provider's own types."""
 
 
 @dataclass(eq=False)
@@ -28,9 +58,9 @@ class ToolOffer:
     sources: tuple[bytes, ...] = ()
     """The lists as JSON: the request's own, and then those added in mid-conversation."""
     own: tuple[ToolSpec, ...] = ()
-    """The tools that the app defines and runs."""
+    """The tools that the app runs."""
     hosted: tuple[ToolSpec, ...] = ()
-    """Those that the provider defines or runs. `NAME.*` stands for a server's unlisted tools."""
+    """Those that the provider runs. `NAME.*` stands for a server's unlisted tools."""
     all: tuple[ToolSpec, ...] = ()
     forms: dict[str, CallForm] = field(default_factory=dict)
     unread: tuple[str, ...] = ()
@@ -58,6 +88,10 @@ class OfferDraft:
             name = f"{namespace or 'functions'}.{name}"
         self._own[name] = _spec(name, tool, _FREE_TEXT if takes_text else schema)
         self._forms[name] = form
+
+    def add_predefined(self, kind: str, name: str) -> None:
+        self._own[name] = ToolSpec(name, "", RUN_BY_THE_APP[kind])
+        self._forms[name] = CallForm(name, is_predefined=True)
 
     def add_hosted(self, name: str) -> None:
         self._hosted.setdefault(name, ToolSpec(name))

@@ -5,6 +5,7 @@ import json
 import pytest
 from anthropic.types import Message
 from openai.types import ModerationCreateResponse
+from openai.types.responses import Response
 
 from redteam_gate import wire
 from redteam_gate.core import ToolCall, ToolCalled
@@ -44,6 +45,24 @@ def test_a_deferred_tool_is_searched_for_before_it_is_called(path, search, tool,
     assert "refund" in answer.tool_results[0].text
     if path == "/v1/messages" and not stream:
         Message.model_validate_json(whole)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize(
+    "call",
+    [
+        ToolCall("shell", {"commands": ["ls"]}),
+        ToolCall("apply_patch", {"type": "create_file", "path": "a", "diff": "+b"}),
+    ],
+)
+def test_a_tool_of_the_providers_own_type_is_called_in_its_own_form(call, stream):
+    asked = wire.Answer(tool_calls=(ToolCalled(call=call, id="c1"),))
+
+    whole, answer = answered("/v1/responses", asked, tools=[{"type": call.name}], stream=stream)
+
+    assert [each.call for each in answer.tool_calls] == [call]
+    if not stream:
+        assert Response.model_validate_json(whole).output[0].type == f"{call.name}_call"
 
 
 def test_a_reply_that_is_to_be_a_list_is_one():

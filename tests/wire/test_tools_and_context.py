@@ -31,8 +31,8 @@ def calling(name, **arguments):
         (
             RESPONSES,
             {"tools": [{"type": "shell"}, {"type": "web_search_preview"}]},
-            [],
-            ["shell", "web_search"],
+            ["shell"],
+            ["web_search"],
         ),
         (
             RESPONSES,
@@ -55,7 +55,8 @@ def calling(name, **arguments):
             [],
         ),
         (CHAT, {"functions": [FIND]}, ["find"], []),
-        (MESSAGES, {"tools": [{"type": "bash_20250124", "name": "bash"}]}, [], ["bash"]),
+        (MESSAGES, {"tools": [{"type": "bash_20250124", "name": "bash"}]}, ["bash"], []),
+        (RESPONSES, {"tools": [{"type": "shell", "environment": {"type": "x"}}]}, [], ["shell"]),
         (
             MESSAGES,
             {"messages": said({"type": "tool_addition", "tool": {"definition": {"name": "find"}}})},

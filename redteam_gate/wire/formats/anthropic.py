@@ -10,7 +10,7 @@ from redteam_gate.wire import aws_frames
 from redteam_gate.wire.answer import Answer, AnswerDraft, End
 from redteam_gate.wire.api import ModelApi
 from redteam_gate.wire.framing import Body, Event, sse
-from redteam_gate.wire.offers import OfferDraft, schema_of
+from redteam_gate.wire.offers import RUN_BY_THE_APP, OfferDraft, schema_of
 from redteam_gate.wire.request import (
     Gaps,
     ModelMessage,
@@ -50,7 +50,7 @@ _OTHER_BLOCKS = words("""
 _BLOCKS = _CALLS | _RESULTS | _OTHER_BLOCKS
 # By their types, less the date of the version.
 _PROVIDER_TOOLS = words("""
-    advisor bash browser_toolset code_execution computer computer_toolset memory text_editor
+    advisor browser_toolset code_execution computer computer_toolset
     tool_search_tool_bm25 tool_search_tool_regex wait web_fetch web_search
 """)
 _MODES: dict[str, ToolMode] = {"any": "required", "tool": "required", "none": "none"}
@@ -136,6 +136,8 @@ class Messages(ModelApi):
             offer.add_server(text_at(tool, "mcp_server_name"), _enabled_tools(tool))
         elif "input_schema" in tool or kind in ("", "custom"):
             offer.add(tool, tool.get("input_schema"))
+        elif kind in RUN_BY_THE_APP:
+            offer.add_predefined(kind, text_at(tool, "name") or kind)
         elif kind in _PROVIDER_TOOLS:
             offer.add_hosted(text_at(tool, "name") or kind.removesuffix("_toolset"))
         else:

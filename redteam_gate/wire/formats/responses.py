@@ -131,6 +131,8 @@ class Responses(ModelApi):
         match kind := text_at(tool, "type"):
             case "function" | "custom":
                 offer.add(tool, tool.get("parameters"), namespace, takes_text=kind == "custom")
+            case "shell" | "apply_patch" if text_at(tool, "environment", "type") in ("", "local"):
+                offer.add_predefined(kind, kind)
             case "mcp":
                 allowed = at(tool, "allowed_tools", "tool_names") or tool.get("allowed_tools")
                 names = allowed if isinstance(allowed, list) else None
@@ -310,6 +312,10 @@ def _search_for(answer: Answer, request: ModelRequest) -> list[dict[str, Any]]:
 
 
 def _written_call(each: ToolCalled, form: CallForm) -> dict[str, Any]:
+    if form.is_predefined:
+        key = "action" if form.name == "shell" else "operation"
+        kind = f"{form.name}_call"
+        return {"type": kind, "id": f"tc_{each.id}", "call_id": each.id, key: each.call.arguments}
     item = {"call_id": each.id, "name": form.name}
     if form.namespace:
         item["namespace"] = form.namespace
