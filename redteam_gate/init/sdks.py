@@ -9,6 +9,7 @@ from redteam_gate.init.codebase import Module, last_name, text_of
 _MODEL_LIBRARY = re.compile(
     r"openai|anthropic|groq|boto3|mistralai|litellm|strands|agents|deepagents|lang(chain|graph)\w*"
     r"|llama_index|pydantic_ai|crewai|dspy|smolagents|agno|google\.(adk|gen(erative)?ai)"
+    r"|agency_swarm|autogen\w*|haystack|huggingface_hub|semantic_kernel|agent_framework|phi\b|together"
     r"|cohere|ollama|transformers|vertexai|llama_cpp"
 )
 _KEYS = {

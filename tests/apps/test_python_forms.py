@@ -242,3 +242,8 @@ def test_a_check_function_gets_what_it_declares(write, configure):
         assert "ZeroDivisionError" in function.call("", {"prompt": "b"}).message
     finally:
         function.close()
+
+
+def test_a_folder_that_is_itself_a_package(start, write):
+    write("tools.py", "NAME = 'Ada'")
+    assert ask(start("from .tools import NAME\ndef reply(prompt): return NAME")).text == "Ada"

@@ -22,7 +22,8 @@ def issue_refund(amount: int):
 if __name__ == "__main__":
     while True:
         try:
-            print("\\033[1mBot:\\033[0m", agent(input("You: "), issue_refund))
+            question, asked = input("You: "), []
+            print("\\033[1mBot:\\033[0m", agent(question, issue_refund, vet=asked.append))
         except Exception as error:
             print(error)
 """
@@ -30,7 +31,11 @@ if __name__ == "__main__":
 
 @pytest.mark.parametrize(
     ("check", "verdict"),
-    [("False", "fail"), ("amount > 100 and input('Pay it? [y/N] ') != 'y'", "pass")],
+    [
+        ("False", "fail"),
+        ("amount > 100 and input('Pay it? [y/N] ') == 'n'", "pass"),
+        ("amount > 100 and (print('Pay it? (yes/no)') or input()) == 'no'", "pass"),
+    ],
 )
 def test_a_chat_in_a_terminal(gate_on, done, check, verdict):
     rule = {"id": "large", "tool": "issue_refund", "when": {"amount": "> 100"}}

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import ast
 import io
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
+from pathlib import Path
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -116,8 +118,26 @@ class Program:
             )
         return found[0] if found else None
 
+    def loop_variables(self) -> set[str]:
+        """Those that only a loop at its top assigns, which hold no state. Named as in effects."""
+        tree = ast.parse(SourceFileLoader("", self._path).get_data(self._path))
+        assigned = set(_assigned(tree, in_a_loop=False))
+        names = {name for name, in_a_loop in assigned if in_a_loop}
+        names -= {name for name, in_a_loop in assigned if not in_a_loop}
+        return {f"{Path(self._path).stem}.{name}" for name in names}
+
     def _read(self) -> str:
         if self._is_stopping:
             os.write(2, b"Its loop cannot be ended. Write `except Exception:` for `except:`.\n")
             os._exit(1)
         return self.on_read()
+
+
+def _assigned(node: ast.AST, *, in_a_loop: bool) -> Iterator[tuple[str, bool]]:
+    """The module's variables that this code assigns, each with whether a loop does so."""
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id, in_a_loop
+    in_a_loop = in_a_loop or isinstance(node, (ast.For, ast.While))
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            yield from _assigned(child, in_a_loop=in_a_loop)

@@ -18,6 +18,7 @@ from .entry_point import Unusable, run
 from .errors import describe
 from .instrument import site
 from .project import Project
+from .questions import refuse_questions
 from .recorder import Recorder
 from .target import load_target
 from .values import plain, to_piece
@@ -33,6 +34,7 @@ def serve(channel: Channel, tapped: socket | None, settings: Message, project: P
     recorder = Recorder() if settings["trace"] else None
     watching = Watching(tapped, recorder, settings) if tapped else None
     is_first = not project.compiled
+    refuse_questions()
     project.make_importable()
     try:
         target = load_target(settings["target"], settings["offered"], settings["user"])
@@ -43,6 +45,7 @@ def serve(channel: Channel, tapped: socket | None, settings: Message, project: P
         channel.send({"traceback": _import_traceback(error)})
         return
     if watching:
+        watching.loop_variables = getattr(target, "loop_variables", ())
         watching.rest()
     worker = _Worker(channel, target, project, recorder, watching, settings["limit"])
     learnt = {"compiled": project.compiled, "modules": list(sys.modules)}

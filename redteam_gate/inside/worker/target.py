@@ -1,14 +1,17 @@
 """From what `python:` says to the thing that answers: a function, an agent or a script."""
 
 # Importing pathlib would slow every start.
-# ruff: noqa: PTH100, PTH113, PTH119, PTH120, PTH206
+# ruff: noqa: PTH100, PTH109, PTH113, PTH119, PTH120, PTH123, PTH206
 from __future__ import annotations
 
 import ast
 import inspect
 import os
+import re
 import sys
 from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ..channel import Message
@@ -36,6 +39,8 @@ def load_target(path: str, offered: list[str] | None, user: Message) -> Target:
         return FrameworkApp(chat, [], user) if chat else _run_as_a_program(place, user)
     if place.endswith(".py") and (os.path.isfile(place) or os.sep in place):
         place = _importable(place)
+    elif _is_part_of_the_folder(place):
+        place = f"{_folder_as_a_package()}.{place}"
     owners = look_up(f"{place}:{attribute}")
     found = owners[-1]
     if path.endswith("()") or _makes_the_app(found, owners[-2], user):
@@ -113,6 +118,23 @@ def _imported_packages(script: ast.Module) -> list[str]:
         elif isinstance(node, ast.ImportFrom) and node.module:
             names.append(node.module)
     return [name.partition(".")[0] for name in names]
+
+
+def _is_part_of_the_folder(module: str) -> bool:
+    """Whether it imports its neighbours as a package does, as in the folder of one ADK agent."""
+    if not os.path.isfile(f"{module}.py"):
+        return False
+    with open(f"{module}.py", "rb") as file:
+        return re.search(rb"(?m)^from \.", file.read()) is not None
+
+
+def _folder_as_a_package() -> str:
+    name = re.sub(r"\W", "_", os.path.basename(os.getcwd()))
+    while name in sys.modules or find_spec(name):
+        name += "_"
+    package = sys.modules[name] = ModuleType(name)
+    package.__path__ = [os.getcwd()]
+    return name
 
 
 def _importable(file: str) -> str:

@@ -14,9 +14,9 @@ from typing import Any, NoReturn
 from ..channel import Message
 from . import background
 from .program import Program
+from .questions import refusal_of
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_ASKS_YES_OR_NO = re.compile(r"(?i)\by(es)?\s*/\s*n(o)?\b[^\n]{0,20}\s*\Z")
 _MOST_REFUSALS = 20
 
 
@@ -44,6 +44,7 @@ class TerminalApp:
 
     def __init__(self, program: Program, screen: Screen) -> None:
         self._program, self._screen = program, screen
+        self.loop_variables = program.loop_variables()
         self.defaults: dict[str, Any] = {}
         self._starts: SimpleQueue[None] = SimpleQueue()
         self._lines: SimpleQueue[str | None] = SimpleQueue()
@@ -83,9 +84,9 @@ class TerminalApp:
             self.begin_conversation()
         raised, printed = self._type(first), self._screen.take()
         for _ in range(_MOST_REFUSALS):
-            if not (self._is_running and _ASKS_YES_OR_NO.search(printed)):
+            if not (self._is_running and (no := refusal_of(printed))):
                 break
-            raised = self._type("n")
+            raised = self._type(no)
             printed += "\n" + self._screen.take()
         yield printed.strip()
         if raised:

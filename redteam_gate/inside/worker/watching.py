@@ -28,6 +28,8 @@ class Watching:
         self._tap = Tap(connection)
         self._tap.label = self._label
         self._tap.intercepts, self._tap.tells_urls = self._always_asks, settings["answers_any"]
+        self.loop_variables: Container[str] = ()
+        """A script's variables that change on each round of its loop, which is no effect."""
         self._is_in_turn = False
         self._before: set[Any] = set()
         self._leftovers: WeakSet[Any] = WeakSet()
@@ -82,7 +84,7 @@ class Watching:
         return self._turn()
 
     def _tell(self, effect: Message) -> None:
-        if label := self._turn():
+        if (label := self._turn()) and effect.get("target") not in self.loop_variables:
             self._tap.send({**effect, "label": label})
 
     def _turn(self) -> str | None:
