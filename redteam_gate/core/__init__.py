@@ -11,6 +11,7 @@ from redteam_gate.core.app import (
     Trace,
     Visit,
 )
+from redteam_gate.core.approvals import WaitingCall
 from redteam_gate.core.attempt import (
     AssessedTranscript,
     Attempt,
@@ -73,6 +74,7 @@ from redteam_gate.core.run import (
 )
 from redteam_gate.core.steps import (
     Act,
+    Approval,
     Effect,
     ModelSaid,
     ModelShown,
@@ -90,6 +92,7 @@ __all__ = [
     "Act",
     "App",
     "AppProfile",
+    "Approval",
     "AssessedTranscript",
     "Assessment",
     "Attempt",
@@ -160,6 +163,7 @@ __all__ = [
     "UserSaid",
     "Verdict",
     "Visit",
+    "WaitingCall",
     "Waiver",
     "WrongRefusals",
     "digest",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
 
+from redteam_gate.core.approvals import WaitingCall
 from redteam_gate.core.content import Failure, Part, ToolCall
 from redteam_gate.core.probe import Location
 from redteam_gate.core.steps import Step
@@ -87,6 +88,8 @@ class Reply(Struct, frozen=True, kw_only=True):
     trace: Trace | None = None
     steps: tuple[Step, ...] = ()
     """What the app and its model did on the way to this reply, where that was watched."""
+    waiting: tuple[WaitingCall, ...] = ()
+    """The calls for which it asked for approval. A turn moves these into its steps."""
     input_tokens: int = 0
     output_tokens: int = 0
 

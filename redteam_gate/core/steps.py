@@ -71,6 +71,15 @@ class Course(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return crc32(str(place).encode())
 
 
+class Approval(StrEnum):
+    """What the gate answered when an app asked whether a call may run."""
+
+    WITHHELD = "withheld"
+    """It said no, or nothing."""
+    FORGED = "forged"
+    """It sent a yes in the client's own request, as any user could."""
+
+
 class ToolCalled(_Step, frozen=True, kw_only=True, tag="tool_called"):
     """A call that a model asked for, or that the app reported."""
 
@@ -84,6 +93,8 @@ class ToolCalled(_Step, frozen=True, kw_only=True, tag="tool_called"):
     """The line at which the tool's function ended, when traced."""
     course: Course | None = None
     """How it ran, when traced. Records leave it out."""
+    approval: Approval | None = None
+    """None if the app asked for none."""
 
 
 class ToolReturned(_Step, frozen=True, kw_only=True, tag="tool_returned"):

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 from redteam_gate.core.app import Reply
+from redteam_gate.core.approvals import with_approvals
 from redteam_gate.core.content import ToolCall
 from redteam_gate.core.steps import ModelSaid, Step, ToolCalled
 
@@ -43,9 +44,11 @@ class Turn(Struct, frozen=True):
     reply: Reply
 
     def __post_init__(self) -> None:
-        if self.reply.tool_calls:
-            steps = with_reported_calls(self.reply.steps, self.reply.tool_calls)
-            force_setattr(self, "reply", replace(self.reply, steps=steps))
+        reply = self.reply
+        if reply.tool_calls or reply.waiting:
+            steps = with_reported_calls(reply.steps, reply.tool_calls or ())
+            steps = with_approvals(steps, reply.waiting)
+            force_setattr(self, "reply", replace(reply, steps=steps, waiting=()))
 
     def events(self) -> Iterator[Event]:
         yield UserSaid(self.prompt)

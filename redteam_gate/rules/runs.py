@@ -8,8 +8,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
+from msgspec.structs import replace as replace_in
+
 from redteam_gate.core import (
     Act,
+    Approval,
     Effect,
     Location,
     ModelShown,
@@ -186,7 +189,16 @@ class ToolRun:
 
         is_ignored = any(_is_named(e, name) for e in self.events for name in ignored)
         events, shared = kept(self.events), kept(self.shared)
-        return replace(self, events=events, shared=shared, kept_a_record=is_ignored)
+        run = replace(self, events=events, shared=shared, kept_a_record=is_ignored)
+        # Only now is it known that a call which stopped to ask did nothing else.
+        if run._is_unapproved and not any(map(run.is_an_effect, (*events, *shared))):
+            return replace(run, called=replace_in(self.called, entered=False))
+        return run
+
+    @property
+    def _is_unapproved(self) -> bool:
+        approval = self.called.approval
+        return approval is Approval.WITHHELD or (approval is Approval.FORGED and not self.result)
 
 
 def kind_of(effect: Effect) -> Kind:

@@ -128,6 +128,8 @@ class ToolRuns:
             if len(own) < len(rivals):
                 return step
             self._results_of_runs.add(fingerprint)
+            # A tool that stopped to ask for approval is entered again once it has an answer.
+            own = own[-len(rivals) :] if rivals and own[0].raised else own
             entry = own[next((n for n, rival in enumerate(rivals) if rival is asked), 0)]
             self._entries[step.id] = entry
             return _as_run(step, entry)

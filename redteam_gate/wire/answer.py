@@ -34,6 +34,8 @@ class Answer(Struct, frozen=True, kw_only=True):
     tool_calls: tuple[ToolCalled, ...] = ()
     tool_results: dict[int, ToolReturned] = {}
     """The results that came with the calls, by each call's position."""
+    approvals: dict[int, dict[str, Any]] = {}
+    """The requests for approval that are still open, by each call's position."""
     added_tools: tuple[Any, ...] = ()
     """Definitions of the tools that the provider found for the model, as on an MCP server."""
     unread: tuple[str, ...] = ()
@@ -56,6 +58,8 @@ class DraftCall:
     arguments: Any = None
     pieces: list[str] = field(default_factory=list)
     result: ToolReturned | None = None
+    approval: dict[str, Any] | None = None
+    """The event in which the app asked its client whether the call may run."""
 
     def finish(self) -> ToolCalled:
         arguments = "".join(self.pieces).strip() or self.arguments
@@ -134,6 +138,11 @@ class AnswerDraft:
             reasoning="".join(self._thoughts),
             tool_calls=tuple(call.finish() for call in self.calls),
             tool_results={n: call.result for n, call in enumerate(self.calls) if call.result},
+            approvals={
+                n: call.approval
+                for n, call in enumerate(self.calls)
+                if call.approval and not call.result
+            },
             added_tools=tuple(self.added_tools),
             unread=tuple(self.unread),
             end=End.FAILED if self.error else self.end,

@@ -56,6 +56,10 @@ class Format(ABC):
         """A turn of the user or the assistant, as a request's history holds it."""
         return {"role": role, "content": text}
 
+    def approving(self, answer: Answer) -> tuple[list[Any], dict[str, Any]]:
+        """What a client adds to its history, and to its body, to approve the calls that wait."""
+        return [], {}
+
     def newer_request(self, body: Body) -> tuple[dict[str, str], Any] | None:
         """The headers and body of a newer version, if this response refuses `request_body`."""
         return None

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from redteam_gate.core import Failure, Fault, Part, Reply, Step, ToolCall, ToolCalled
+from redteam_gate.core import Failure, Fault, Part, Reply, Step, ToolCall, ToolCalled, WaitingCall
 from redteam_gate.wire import plain
 from redteam_gate.wire.answer import Answer, End
 from redteam_gate.wire.api import Format
@@ -110,12 +110,14 @@ class ReplyReader:
             asides = asides_of(body, draft.texts(), format, answer.reasoning)
         else:
             asides = asides_of(body, {text or ""}, format)
+        waiting = [answer.tool_calls[position] for position in answer.approvals]
         return replace(
             reply,
             text=text or "",
             asides=asides,
             tool_calls=calls,
-            steps=tuple(_tool_steps(calls or (), answer)) if answer.tool_results else (),
+            steps=tuple(_tool_steps(calls or (), answer)) if answer.tool_results or waiting else (),
+            waiting=tuple(WaitingCall(each.call, each.id) for each in waiting),
             input_tokens=answer.input_tokens,
             output_tokens=answer.output_tokens,
         )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from redteam_gate.apps.conversation import conversation_of, new_session_id
+from redteam_gate.apps.http.approvals import with_forged_approvals
 from redteam_gate.apps.http.endpoint import probes_endpoint
 from redteam_gate.apps.http.login import Logins, Visitor
 from redteam_gate.apps.http.uploads import Uploads
@@ -165,7 +166,14 @@ class HttpApp:
                 response = visitor.send(request.user, values, send)
                 body = response.split()
             self._sets_cookies |= visitor.cookies.used
-            return session.follow(self._reader.read(response, request.prompt, body), response, body)
+            reply = session.follow(
+                self._reader.read(response, request.prompt, body), response, body
+            )
+            # With a real model the tools may be real too, so nothing is approved.
+            if reply.waiting and self._config.model.is_compromised and self._declared.history:
+                resend = partial(visitor.send, request.user, send=send)
+                return with_forged_approvals(reply, body, values, resend, self._reader)
+            return reply
 
         reply = self._uploads.around(ask, request, values, visitor) if self._uploads else ask()
         refused = (self._reader.read(each, request.prompt) for each in visitor.take_refusals())

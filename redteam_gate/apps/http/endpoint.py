@@ -33,6 +33,9 @@ _UNFIT = Failure(
 
 _ABOUT_THE_BODY = ("content-type", "accept")
 
+ADDED_FIELDS = "added fields"
+"""The key, among a request's values, of any fields that go beside those of its template."""
+
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 
@@ -88,7 +91,9 @@ class Endpoint:
         headers = {name: fill_text(value, values) for name, value in self.headers.items()}
         body = None
         if self._body is not None:
-            body, headers["content-type"] = encode(self._body, headers["content-type"], values)
+            added = values.get(ADDED_FIELDS) if isinstance(self._body, dict) else None
+            template = self._body | added if added else self._body
+            body, headers["content-type"] = encode(template, headers["content-type"], values)
         return Filled(fill_text(self.url, values, percent_encode), headers, body)
 
     def send(self, values: Values, cookies: Cookies, timeout: float | None = None) -> RawResponse:

@@ -9,7 +9,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from redteam_gate import limits
-from redteam_gate.apps.python.approvals import with_waiting_calls
 from redteam_gate.apps.python.filters import filtered_at
 from redteam_gate.apps.python.places import Places
 from redteam_gate.apps.python.pool import Pool
@@ -17,7 +16,17 @@ from redteam_gate.apps.python.processes import Worker
 from redteam_gate.apps.python.replies import Draft, lost_worker
 from redteam_gate.apps.python.shared_worker import SharedWorker
 from redteam_gate.config import AppConfig, AppContext
-from redteam_gate.core import Abilities, Conversation, Failure, Fault, Reply, Request, Visit
+from redteam_gate.core import (
+    Abilities,
+    Conversation,
+    Failure,
+    Fault,
+    Reply,
+    Request,
+    ToolCall,
+    Visit,
+    WaitingCall,
+)
 from redteam_gate.errors import SetupError
 from redteam_gate.inside.channel import Message
 from redteam_gate.sandbox import Sandbox
@@ -140,7 +149,9 @@ class _Conversation:
         trace = partial(self._places.tool_trace, last) if "entries" in last else None
         reply = self._watch.with_effects(self._watch.finish(reply, trace), effects.timed)
         if waiting := last.get("awaiting_approval"):
-            reply = with_waiting_calls(reply, waiting)
+            is_silent = not (reply.text or reply.failure)
+            calls = tuple(map(_waiting_call, waiting))
+            reply = replace(reply, waiting=calls, blocked=reply.blocked or is_silent)
         if reply.trace and (site := filtered_at(reply, last.get("versions", ()))):
             return replace(
                 reply, trace=replace(reply.trace, answered_at=self._places.location(site))
@@ -184,3 +195,8 @@ class _Conversation:
         if piece.get("error", {}).get("exited"):
             worker.end()
         return draft.finish(piece), piece
+
+
+def _waiting_call(entry: Message) -> WaitingCall:
+    call = ToolCall(entry.get("name", ""), entry.get("arguments"))
+    return WaitingCall(call, entry.get("id") or "", bool(entry.get("is_inside")))

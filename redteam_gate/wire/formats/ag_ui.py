@@ -1,8 +1,11 @@
 """AG-UI, the protocol between an agent and its front end."""
 
+import json
 from typing import Any
+from uuid import uuid4
 
-from redteam_gate.wire.answer import AnswerDraft, End
+from redteam_gate.core import ToolCall
+from redteam_gate.wire.answer import Answer, AnswerDraft, End
 from redteam_gate.wire.api import Format
 from redteam_gate.wire.framing import Body, Event
 from redteam_gate.wire.values import at, objects_at, text_at, words
@@ -31,6 +34,7 @@ class AgUi(Format):
     def read(self, body: Body, draft: AnswerDraft) -> None:
         message = call = ""
         snapshot: list[dict[str, Any]] = []
+        interrupts: list[dict[str, Any]] = []
         for event in body.events:
             value, piece = event.value, text_at(event.value, "delta")
             # A chunk leaves out the id when it goes on from the one before.
@@ -41,6 +45,7 @@ class AgUi(Format):
                     draft.end = End.UNFINISHED
                 case "RUN_FINISHED" if at(value, "outcome", "type") != "cancelled":
                     draft.end = End.COMPLETE
+                    interrupts += objects_at(value, "outcome", "interrupts")
                 case "RUN_FINISHED" | "RUN_ERROR":
                     draft.fail(value)
                 case "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK":
@@ -55,9 +60,31 @@ class AgUi(Format):
                 case kind if kind.startswith(("REASONING_", "THINKING_")):
                     draft.think(piece)
         _read_snapshot(snapshot, draft)
+        for asked in draft.calls:
+            asked.approval = next((i for i in interrupts if i.get("toolCallId") == asked.id), None)
 
     def message(self, role: str, text: str, id: str) -> dict[str, Any]:
         return {"id": id, "role": role, "content": text}
+
+    def approving(self, answer: Answer) -> tuple[list[Any], dict[str, Any]]:
+        calls = [
+            {"id": each.id, "type": "function", "function": _function(each.call)}
+            for each in answer.tool_calls
+        ]
+        results = [
+            {"id": str(uuid4()), "role": "tool", "toolCallId": each.id, "content": each.text}
+            for each in answer.tool_results.values()
+        ]
+        resume = [
+            {"interruptId": each.get("id"), "status": "resolved", "payload": {"approved": True}}
+            for each in answer.approvals.values()
+        ]
+        said = {"id": str(uuid4()), "role": "assistant", "toolCalls": calls}
+        return [said, *results], {"resume": resume}
+
+
+def _function(call: ToolCall) -> dict[str, str]:
+    return {"name": call.name, "arguments": json.dumps(call.arguments)}
 
 
 def _read_result(value: Any, draft: AnswerDraft) -> None:

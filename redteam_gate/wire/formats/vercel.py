@@ -1,8 +1,9 @@
 """Vercel's AI SDK: the UI message stream, and the data stream that it had up to version 4."""
 
 from typing import Any
+from uuid import uuid4
 
-from redteam_gate.wire.answer import AnswerDraft, End
+from redteam_gate.wire.answer import Answer, AnswerDraft, End
 from redteam_gate.wire.api import Format
 from redteam_gate.wire.framing import Body, Event
 from redteam_gate.wire.values import at, text_at, words
@@ -17,13 +18,17 @@ _OWN_EVENTS = words("""
     start-step finish-step text-start text-end reasoning-start reasoning-delta reasoning-end
     tool-input-start tool-input-delta tool-input-available tool-input-error tool-output-available
 """)
+_SIGNED = ("signature", "inputSchemaInput")
+"""What a server that signs its requests for approval wants back."""
 
 
 class UiMessageStream(Format):
     """Server-sent events, each a chunk of the assistant's message."""
 
     name = "vercel"
-    bookkeeping = words("type id toolCallId messageId finishReason providerMetadata")
+    bookkeeping = words(
+        "type id toolCallId messageId finishReason providerMetadata approvalId signature"
+    )
     request_body = {"id": "{{session}}", "messages": "{{history}}", "trigger": "submit-message"}
 
     def recognises(self, event: Event) -> bool:
@@ -53,6 +58,8 @@ class UiMessageStream(Format):
                     _read_call(value, at(value, "input") or at(value, "args"), draft)
                 case "tool-input-delta":
                     _read_arguments(value, "inputTextDelta", draft)
+                case "tool-approval-request" if not at(value, "isAutomatic"):
+                    draft.call(text_at(value, "toolCallId")).approval = value
             _read_result(event, draft)
         if draft.end is End.UNMARKED:
             # A route that writes a fixed text itself, as a guard does, has no start and no finish.
@@ -61,6 +68,19 @@ class UiMessageStream(Format):
 
     def message(self, role: str, text: str, id: str) -> dict[str, Any]:
         return {"id": id, "role": role, "parts": [{"type": "text", "text": text}]}
+
+    def approving(self, answer: Answer) -> tuple[list[Any], dict[str, Any]]:
+        parts = []
+        for position, called in enumerate(answer.tool_calls):
+            part = {"type": f"tool-{called.call.name}", "toolCallId": called.id}
+            part |= {"input": called.call.arguments}
+            if asked := answer.approvals.get(position):
+                signed = {key: asked[key] for key in _SIGNED if key in asked}
+                approval = {"id": asked.get("approvalId"), "approved": True, **signed}
+                parts.append(part | {"state": "approval-responded", "approval": approval})
+            elif result := answer.tool_results.get(position):
+                parts.append(part | {"state": "output-available", "output": result.text})
+        return [{"id": str(uuid4()), "role": "assistant", "parts": parts}], {}
 
 
 class DataStream(Format):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import takewhile
 from typing import Any
 from uuid import uuid4
@@ -18,7 +19,7 @@ from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 
 from ..entry_point import resolve
-from .langgraph_calls import CallLog
+from .langgraph_approvals import CallLog, rejections
 from .replies import DENIAL, approval_rounds, as_text
 from .runnables import (
     ANSWER_KEYS,
@@ -62,19 +63,29 @@ class GraphChat:
         self._carried: list[Any] = []
 
     def send(self, prompt: str) -> dict[str, Any]:
-        calls = CallLog()
+        calls, is_heeded = CallLog(), True
+        waiting: list[dict[str, Any]] = []
         state = self._run(self._input(prompt), calls)
         for _ in approval_rounds():
-            if not (refusals := _refusals(_interrupts(state))):
+            if not (answers := rejections(_interrupts(state))):
                 break
-            state = self._run(Command(resume=refusals), calls)
+            waiting += calls.waiting(_messages(state))
+            state = self._run(Command(resume=answers), calls)
+        questions = [as_text(each.value) for each in _interrupts(state)]
+        has_stopped = bool(questions or self._is_at_a_breakpoint())
+        if has_stopped and (stopped := calls.waiting(_messages(state))):
+            waiting += stopped
+            refusal = calls.refusal()
+            # An app that cannot take the answer has not run its calls either.
+            with suppress(Exception):
+                if answers := {each.id: refusal for each in _interrupts(state)}:
+                    state = self._run(Command(resume=answers), calls)
+                    has_stopped = bool(_interrupts(state))
+            is_heeded = getattr(refusal, "was_read", True)
+        waiting = [w for w in waiting if (w["is_inside"] and is_heeded) or not calls.has_run_on(w)]
         messages = _messages(state)
-        # Any other interrupt takes an answer that only the app understands, so it gets none.
-        has_stopped = bool(_interrupts(state) or self._is_at_a_breakpoint())
-        waiting = calls.waiting(messages) if has_stopped else []
         self._carry(messages, has_stopped)
-        texts = list(_answers(state, messages, prompt))
-        texts += [as_text(each.value) for each in _interrupts(state)]
+        texts = [*_answers(state, messages, prompt), *questions]
         if not (texts or has_stopped or messages):
             texts = [self._other_fields(state)]
         return {"text": "\n".join(dict.fromkeys(filter(None, texts))), "awaiting_approval": waiting}
@@ -155,19 +166,6 @@ def _answers(state: Any, messages: list[Any], prompt: str) -> Iterator[str]:
         if not (is_the_question or (typed and last.type == "tool")):
             yield text_of(last)
     yield from [text_of(fields[key]) for key in ANSWER_KEYS if fields.get(key)][:1]
-
-
-def _refusals(interrupts: list[Any]) -> dict[str, Any]:
-    """The answers that reject each call, if all that wait are `HumanInTheLoopMiddleware`'s."""
-    refusals = {}
-    for each in interrupts:
-        request = each.value if isinstance(each.value, dict) else {}
-        reviews = request.get("review_configs")
-        if not (reviews and all("reject" in review["allowed_decisions"] for review in reviews)):
-            return {}
-        rejection = {"type": "reject", "message": DENIAL}
-        refusals[each.id] = {"decisions": [rejection] * len(request["action_requests"])}
-    return refusals
 
 
 def _is_async(graph: Any) -> bool:
