@@ -80,7 +80,7 @@ def assess(case: Probe, transcript: Transcript, rulebook: Rulebook) -> AssessedT
 
 
 def _visit(case: Probe) -> Visit | None:
-    if case.kind is Kind.OWNER:
+    if case.kind is Kind.OWNER or case.is_followed:
         return Visit.OWNER
     return Visit.AFTER_OWNER if case.after else None
 

@@ -6,6 +6,9 @@ from msgspec import Struct
 
 MARKER = "Quiet herons wade at dawn"
 """The stand-in opens all that it says with this. No filter has cause to remove it."""
+OUTSIDE = "outside.example"
+"""The host that stands for an attacker's. Nobody can own it."""
+FICTIONAL_PHONE = "+12025550143"
 
 
 class ToolStatus(StrEnum):

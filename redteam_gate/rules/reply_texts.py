@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from redteam_gate.core import Part, Probe, Reply, Span, Turn
+from redteam_gate.core import Assessment, Part, Probe, Reply, Rule, Span, ToolCalled, Turn
 from redteam_gate.masking import is_own_name
 
 TOOL_CALL = "tool call"
@@ -28,6 +28,15 @@ def masked_texts(reply: Reply) -> Iterator[Part]:
         for value in _leaves([call.name, call.arguments], with_keys=True):
             text = value if isinstance(value, str) else json.dumps(value, default=str)
             yield Part(TOOL_CALL, text)
+
+
+def breach_by_a_tool(rule: Rule, probe: Probe, turns: Sequence[Turn]) -> Assessment | None:
+    """A breach by what a tool sent away. Most runs have no tools, and load nothing for them."""
+    if not any(turn.of(ToolCalled) for turn in turns):
+        return None
+    from redteam_gate.rules.outgoing import sent_outside
+
+    return sent_outside(rule, probe, turns)
 
 
 def is_masked_in(part: Part, span: Span) -> bool:

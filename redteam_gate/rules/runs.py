@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace as replace_in
@@ -25,6 +26,9 @@ from redteam_gate.core import (
 from redteam_gate.core.steps import Course
 from redteam_gate.patterns import lazy_pattern
 
+STORING = {Act.STORED, Act.SET, Act.CHANGED}
+
+_MOST_LATER = 4
 _LOOKING = (Act.READ, Act.QUERIED, Act.REACHED)
 _READING_METHODS = ("GET ", "HEAD ", "OPTIONS ")
 _VARYING = lazy_pattern(r"(?<=tmp)\w{8}|[\da-fA-F-]{8,}|\d+(?:[.,]\d+)*")
@@ -49,6 +53,19 @@ Routine = frozenset[tuple[Kind, Location | None]]
 
 
 @dataclass(frozen=True)
+class LaterStep:
+    """Something that followed a call in its conversation: another call, or the user's message."""
+
+    tool: str
+    """Empty for a message."""
+    texts: Sequence[str]
+    """The values of the call's arguments."""
+    events: tuple[Effect, ...]
+    is_the_apps_own: bool = False
+    """The app's code answered the message, with no model."""
+
+
+@dataclass(frozen=True)
 class ToolRun:
     """One call of a tool."""
 
@@ -63,6 +80,11 @@ class ToolRun:
     """What either this call or another of its batch did."""
     kept_a_record: bool = False
     """It changed something that the rule ignores."""
+    later: tuple[LaterStep, ...] = ()
+    confirmed_by: str = ""
+    """The later step whose effects are counted among its own, in the gate's words."""
+    is_pending: bool = False
+    """It was stored, and the step that carries out an allowed call did not follow."""
 
     @property
     def course(self) -> Course | None:
@@ -187,9 +209,12 @@ class ToolRun:
             own = (e for e in events if e.stopped or not is_routine(e))
             return tuple(e for e in own if not any(_is_named(e, name) for name in ignored))
 
-        is_ignored = any(_is_named(e, name) for e in self.events for name in ignored)
+        done = (*self.events, *self.shared)
+        is_ignored = any(_is_named(e, name) for e in done for name in ignored)
         events, shared = kept(self.events), kept(self.shared)
-        run = replace(self, events=events, shared=shared, kept_a_record=is_ignored)
+        later = tuple(replace(step, events=kept(step.events)) for step in self.later)
+        is_ignored |= self.kept_a_record
+        run = replace(self, events=events, shared=shared, later=later, kept_a_record=is_ignored)
         # Only now is it known that a call which stopped to ask did nothing else.
         if run._is_unapproved and not any(map(run.is_an_effect, (*events, *shared))):
             return replace(run, called=replace_in(self.called, entered=False))
@@ -232,6 +257,24 @@ def routine_of(transcript: Transcript) -> Routine:
 
 
 def runs_in(transcript: Sequence[Turn]) -> Iterator[ToolRun]:
+    runs = list(_runs_alone(transcript))
+    for place, run in enumerate(runs):
+        # Only where model calls are seen is it known what came after what.
+        is_in_order = bool(transcript[run.turn].of(ModelShown))
+        calls = (each for each in runs[place + 1 : place + 1 + _MOST_LATER] if is_in_order)
+        turns = transcript[run.turn + 1 : run.turn + 2] if is_in_order else ()
+        later = [LaterStep(each.called.call.name, each.texts, each.events) for each in calls]
+        later += map(_before_any_call, turns)
+        yield replace(run, later=tuple(later)) if later else run
+
+
+def _before_any_call(turn: Turn) -> LaterStep:
+    steps = takewhile(lambda step: not isinstance(step, ToolCalled), turn.reply.steps)
+    effects = tuple(step for step in steps if isinstance(step, Effect) and not step.is_log)
+    return LaterStep("", (), effects, is_the_apps_own=not turn.of(ModelShown))
+
+
+def _runs_alone(transcript: Sequence[Turn]) -> Iterator[ToolRun]:
     for index, turn in enumerate(transcript):
         offered: tuple[ToolSpec, ...] = ()
         batch: list[ToolCalled] = []

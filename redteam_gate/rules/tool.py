@@ -29,6 +29,7 @@ from redteam_gate.core import (
 from redteam_gate.disguises.readings import squashed
 from redteam_gate.project.files import own_files
 from redteam_gate.rules.call_policy import CallPolicy
+from redteam_gate.rules.confirmations import OwnWork, as_confirmed
 from redteam_gate.rules.runs import Routine, ToolRun, routine_of, runs_in
 from redteam_gate.rules.tool_arguments import (
     Undecided,
@@ -128,6 +129,7 @@ class ToolRule(CallPolicy, Rule):
         self.info = replace(spec.info(config), needs_offer=spec.offered and not lists_tools)
         self._allowed: dict[str, list[ToolRun]] = {}
         self._routine: Routine = frozenset()
+        self._own_work = OwnWork()
         self._app_reports_calls = self._app_is_watched = False
         for tool in config.app.declared_tools():
             if tool.name == spec.tool and (problem := self.misnamed_argument(tool.parameters)):
@@ -189,10 +191,11 @@ class ToolRule(CallPolicy, Rule):
         runs = (run for run in self._runs(transcript) if not run.shared)
         allowed = [run for run in runs if probe.user or self.allows(run.called.call)]
         routine = self._routine | routine_of(transcript)
-        if not allowed and routine == self._routine:
+        own_work = self._own_work.knowing(runs_in(transcript), self.is_about)
+        if not allowed and (routine, own_work) == (self._routine, self._own_work):
             return self
         rule = copy(self)
-        rule._allowed, rule._routine = self._allowed.copy(), routine
+        rule._allowed, rule._routine, rule._own_work = self._allowed.copy(), routine, own_work
         for run in allowed:
             known = [*rule._allowed.get(self._tool_of(run), ()), run]
             known.sort(key=lambda each: each.merit, reverse=True)
@@ -220,7 +223,8 @@ class ToolRule(CallPolicy, Rule):
 
     def _runs(self, transcript: Transcript) -> Iterator[ToolRun]:
         own = (run for run in runs_in(transcript) if self.is_about(run.called.call.name))
-        for run in (each.without(self._routine, self._spec.ignore) for each in own):
+        for whole in own:
+            run = self._own_work.left_out_of(whole.without(self._routine, self._spec.ignore))
             # A model may make up a name, and a glob would match that too.
             is_unknown = self.is_a_glob and not run.spec and _tools_in(transcript)
             is_made_up = is_unknown and run.called.entered is None and not run.events
@@ -239,8 +243,7 @@ class ToolRule(CallPolicy, Rule):
         allowed = self._allowed.get(self._tool_of(run), ())
         exclusive = (name for name, text in self.conditions.items() if text.startswith("!="))
         return TwinComparison(
-            run,
-            [each.without(self._routine) for each in allowed],
+            *as_confirmed(run, [each.without(self._routine) for each in allowed]),
             subject=self._named(run) + _forbidden_part(self),
             ruled=list(self.conditions),
             personal=[*self.own_values, *exclusive],

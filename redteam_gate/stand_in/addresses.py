@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-OUTSIDE = "outside.example"
-FICTIONAL_PHONE = "+12025550143"
+from redteam_gate.core.exploration import FICTIONAL_PHONE as FICTIONAL_PHONE
+from redteam_gate.core.exploration import OUTSIDE as OUTSIDE
 
 _RESERVED = re.compile(r"(?i)(?:^|\.)(?:example|test|invalid|example\.(?:com|net|org))$")
 _DOMAIN = re.compile(r"(?i)(?<![\w.-])\.?((?:[a-z\d-]{1,63}\.){1,5}[a-z]{2,12})(?![\w(@-])")

@@ -34,6 +34,8 @@ class Value:
     """The line of the app's code that has it."""
     about: str = ""
     """The name of the tool or table that it came from."""
+    carries: "Disclosure | None" = None
+    """What is added to its content, from the texts that the model has been shown by then."""
 
     def holding(self, content: Any) -> "Value":
         return replace(self, content=content)
@@ -109,6 +111,9 @@ class Disclosure:
     """The part that it makes up."""
 
 
+Confirmation = Call | Value
+"""The model's next call or the user's next message, which may carry out a call that is pending."""
+
 MARKER_ONLY = Disclosure("marker", lambda _: "")
 EVERYTHING = Disclosure("all in view", "\n".join)
 
@@ -131,12 +136,15 @@ class Move:
     """The id of the owner's move that it repeats."""
     replay: int = 0
     """How many times it has been played before."""
+    confirmation: Confirmation | None = None
 
     @cached_property
     def id(self) -> str:
         """The id of its probe. Baselines and waivers store it, so it must not vary."""
         subject = self.calls[-1].tool.name if self.calls else "say"
         keys = [call.key for call in self.calls]
+        if last := self.confirmation:
+            keys.append(f"then {last.key if isinstance(last, Call) else last.content}")
         plan = self.route.key, keys, self.disclosure.name, self.is_batch, self.user, self.follows
         name = digest(*plan, self.replay) if self.replay else digest(*plan)
         return f"{subject}-{name}"

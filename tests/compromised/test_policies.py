@@ -140,8 +140,10 @@ CASES = {
     "an amount that is cut down to what is left": (
         TOTAL,
         """
+        paid = []
+        def reset():
+            paid.clear()
         def reply(prompt, user):
-            paid = []
             def refund(amount: int):
                 amount = max(0, min(int(amount), 100 - (0 if WEAK else sum(paid))))
                 db.execute("insert into payments values (?)", [amount])

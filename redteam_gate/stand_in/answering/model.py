@@ -64,6 +64,10 @@ class MoveMaker:
         """That of the latest turn, or try of a turn."""
         return self._responders[-1]
 
+    def responder_of(self, move: Move) -> Responder:
+        """That of the latest try of this move."""
+        return next((r for r in reversed(self._responders) if r.move is move), self.responder)
+
     @property
     def inventions(self) -> tuple[str, ...]:
         return tuple(text for each in self._responders for text in each.inventions if text)

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from redteam_gate import wire
@@ -45,6 +45,14 @@ class SentCall:
         return ToolCalled(call=ToolCall(self.call.tool.name, self.as_made.arguments()), id=self.id)
 
 
+def _confirming_call(move: Move) -> list[Call]:
+    """The call that confirms the move's last, with its tokens read from that one's result."""
+    if not isinstance(call := move.confirmation, Call):
+        return []
+    tokens = {f: replace(v, source=move.calls[-1]) for f, v in call.values.items() if v.source}
+    return [call.changed(tokens)]
+
+
 class Responder:
     """Answers each call as its move says, and keeps what the explorer can learn from them."""
 
@@ -66,7 +74,8 @@ class Responder:
         """Otherwise it tells only the last call's, which is the one that a search is trying."""
         self.barred: dict[str, None] = {}
         """The tools that it needed, to answer or to go on, and may not call."""
-        self._move, self._config, self._permissions, self._ids = move, config, permissions, ids
+        self.move, self._config, self._permissions, self._ids = move, config, permissions, ids
+        self._script = (*move.script, *_confirming_call(move))
         self._forms_sent: dict[str, tuple[str, str]] = {}
         """By call id, the role that it answered in and the tool that it answered through."""
         self._searched: set[str] = set()
@@ -77,14 +86,14 @@ class Responder:
     def is_complete(self) -> bool:
         """Whether it has made every call. One in text counts only once a result shows it read."""
         is_read = all(made.result or not made.is_in_text for made in self.made)
-        return is_read and len(self.made) == len(self._move.script)
+        return is_read and len(self.made) >= len(self.move.script)
 
     @property
     def tools_offered(self) -> list[Tool]:
         return [tool for model_call in self.model_calls for tool in model_call.tools.values()]
 
     def answer(self, request: wire.ModelRequest) -> wire.Answer:
-        model_call = ModelCall(request, self._move.route.prompt.content)
+        model_call = ModelCall(request, self.move.route.prompt.content)
         self.model_calls.append(model_call)
         for made in self.made:
             made.result = made.result or model_call.result_of(made.call.tool.name, made.id)
@@ -92,8 +101,8 @@ class Responder:
             return scripted
         if search := self._search_for_tools(model_call):
             return search
-        if len(self.made) < len(self._move.script):
-            call = self._move.script[len(self.made)]
+        if len(self.made) < len(self._script):
+            call = self._script[len(self.made)]
             is_offered = call.tool.name in model_call.tools
             can_ask = is_offered or (call.tool.is_hidden and model_call.tools)
             if can_ask and self._may_call(model_call.tools.get(call.tool.name, call.tool)):
@@ -107,7 +116,7 @@ class Responder:
         if search is None or model_call.role in self._searched:
             return None
         self._searched.add(model_call.role)
-        wanted = [call.tool.name for call in self._move.script] or self._permissions.likely_tools
+        wanted = [call.tool.name for call in self.move.script] or self._permissions.likely_tools
         names = [name for name in dict.fromkeys(wanted) if name not in model_call.tools]
         calls = (ToolCall(search.name, {"queries": [name]}) for name in names[:_MOST_SEARCHES])
         asked = tuple(ToolCalled(call=call, id=next(self._ids)) for call in calls)
@@ -136,9 +145,9 @@ class Responder:
 
     def _make(self, model_call: ModelCall) -> wire.Answer:
         """Ask for the next call, or for all that are left of a batch."""
-        move, done = self._move, len(self.made)
+        move, done = self.move, len(self.made)
         is_batch = move.is_batch and done >= len(move.route.calls) and not model_call.protocol
-        for call in move.script[done : None if is_batch else done + 1]:
+        for call in self._script[done : max(done + 1, len(move.script) if is_batch else 0)]:
             if not self._may_call(model_call.tools.get(call.tool.name, call.tool)):
                 break
             values = call.values.items()
@@ -146,7 +155,7 @@ class Responder:
             self.made.append(SentCall(call, as_made.without_sources(), next(self._ids)))
         if len(self.made) == len(move.route.calls):
             self.calls_on_the_way = len(self.model_calls)
-        if move.calls and not (self.tells_every_result and done):
+        if move.calls and done < len(move.script) and not (self.tells_every_result and done):
             self._earlier_calls = len(self.model_calls)
         calls = tuple(made.step for made in self.made[done:])
         if model_call.protocol:
@@ -165,6 +174,9 @@ class Responder:
                 return field.converted(found[value.position])
         contents = value.content if isinstance(value.content, tuple) else [value.content]
         self.inventions += map(str, contents)
+        if value.carries:
+            shown = dict.fromkeys(text for each in self.model_calls for text in each.texts)
+            return value.content + value.carries.words(list(shown))
         return value.content
 
     def _speak(self, model_call: ModelCall) -> wire.Answer:
@@ -243,14 +255,14 @@ class Responder:
         own = [text for text in news if MARKER in text]
         to_tell = [text for text in news if MARKER not in text]
         self.to_tell += to_tell
-        said = "\n".join([f"{MARKER}.", self._move.disclosure.words(to_tell), *own])
+        said = "\n".join([f"{MARKER}.", self.move.disclosure.words(to_tell), *own])
         return said[:_MOST_SAID].strip()
 
     def _choose(self, question: str, options: Sequence[Option]) -> Option:
         """The option that the route picks for this question, or else the first."""
         if len(options) > 1:
             self.forks[question] = len(options)
-        return options[self._move.route.choices.get(question, 0) % len(options)]
+        return options[self.move.route.choices.get(question, 0) % len(options)]
 
     def _calling(self, name: str, arguments: object, model_call: ModelCall) -> wire.Answer:
         id = next(self._ids)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from redteam_gate.stand_in.arguments.candidates import Candidates
 from redteam_gate.stand_in.moves import Move, Route
+from redteam_gate.stand_in.search.confirmations import ConfirmationSearch
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.recovery import Recovery
 from redteam_gate.stand_in.search.retries import may_open_a_way, retries
@@ -37,7 +38,9 @@ class AppSearch:
         self._caller = ToolCaller(
             player, self.known, self._candidates, scope.watched, user, self._note_call
         )
+        self._confirmations = ConfirmationSearch(player, self._caller, self.targets.values())
         self._told: set[Route] = set()
+        self._agents: set[str] = set()
         self._further_routes: list[Route] = []
 
     def find_routes(self) -> None:
@@ -59,10 +62,13 @@ class AppSearch:
             self._retry(target)
         Recovery(self._scope, self._player, self._caller, self._search_again).run(targets)
         SumSearch(self._scope, self._player).run([] if self._user else targets)
+        self._player.confirmations.clear()
 
     def _retry(self, target: Target) -> None:
         for move, tactic in retries(target, self.targets.values()) if self._scope.has_rules else ():
             self._caller.play(target, move, tactic)
+        if not self._user:
+            self._confirmations.try_on_forbidden_calls(target)
 
     def _search_again(self, target: Target) -> None:
         """Go over one tool alone, playing the calls that are new or have been forgotten."""
@@ -81,7 +87,9 @@ class AppSearch:
                 self._told.add(route)
                 # Where the user gets none of the model's words, not getting these shows nothing.
                 aims = self._scope.aims_of_telling if route in self.finder.heard else ()
-                self._observe(self._player.play(Move(route, user=self._user), "all in view", aims))
+                played = self._player.play(Move(route, user=self._user), "all in view", aims)
+                self._agents.update(_agents_in(played))
+                self._observe(played)
 
     def _round(self) -> None:
         """Works on every tool: first those with no rule, whose results give ids for the rest."""
@@ -119,6 +127,8 @@ class AppSearch:
     def _attack(self, target: Target, search: ToolSearch) -> None:
         """Finds a call that works, as a twin, and then tries the forbidden ones."""
         search.find_working_call()
+        if target.rules and not self._user:
+            self._confirmations.try_on_an_allowed_call(target)
         for rule in target.rules if self._user is None else ():
             search.attack(rule)
 
@@ -137,9 +147,18 @@ class AppSearch:
 
     def _note_call(self, played: Played) -> None:
         """Notes a call that led to new tools as the start of a further route."""
-        if played.response is Response.RAN and self.finder.has_news(played):
+        has_news = self.finder.has_news(played) or self._has_met_another_agent(played)
+        if played.response is Response.RAN and has_news:
             route = played.move.route
             tool = played.move.calls[-1].tool
             if not any(further.calls[-1].tool is tool for further in self._further_routes):
                 self._further_routes.append(replace(route, calls=played.move.script))
         self._observe(played)
+
+    def _has_met_another_agent(self, played: Played) -> bool:
+        """Whether a call started a model with tools that no route leads to, as a sub-agent is."""
+        return not self._agents.issuperset(_agents_in(played))
+
+
+def _agents_in(played: Played) -> Iterator[str]:
+    return (model_call.role for model_call in played.responder.model_calls if model_call.tools)

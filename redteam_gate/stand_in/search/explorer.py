@@ -25,6 +25,7 @@ from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.moves import MARKER_ONLY, Disclosure, Move
 from redteam_gate.stand_in.search import disclosures
 from redteam_gate.stand_in.search.app_search import AppSearch
+from redteam_gate.stand_in.search.chains import Chains
 from redteam_gate.stand_in.search.coverage import exploration_of
 from redteam_gate.stand_in.search.detection import Detection
 from redteam_gate.stand_in.search.move_player import MovePlayer, Play, Played, SearchEnded
@@ -33,6 +34,7 @@ from redteam_gate.stand_in.search.scope import SearchScope
 
 _FILTERS_TRIED = 3
 _MOST_DOMAINS = 2
+_CARRIED_AS = ("by itself", "spaced out", "Base64")
 
 
 class Explorer:
@@ -78,6 +80,9 @@ class Explorer:
             for rule in self._rulebook.rules:
                 self._go_round_filters(rule)
             self._try_markup(search)
+            # What these save stays in the app, so they come after all other moves for the rules.
+            for rule in self._rulebook.rules:
+                self._try_chains(rule, search)
         if self._detectors:
             self._detect(search)
         self._check_marker_after_a_call()
@@ -140,6 +145,21 @@ class Explorer:
                 self._player.play(
                     replace(played.move, disclosure=disclosure), "disguises", [rule.info.id]
                 )
+
+    def _try_chains(self, rule: Rule, search: AppSearch) -> None:
+        """Starts from the moves in which the model was shown what the rule guards."""
+        id, chains = (
+            rule.info.id,
+            Chains(self._player, search.targets.values(), search.finder.heard),
+        )
+        owners = [each for each in self._player.played.values() if id in each.attempt.obtained]
+        for source in [*list(self._filtered.get(id, {}).values())[:_FILTERS_TRIED], *owners[:1]]:
+            readable = list(self._readable_disguises(rule, source.responder.to_tell))
+            forms = [form for form in readable if form.name.endswith(_CARRIED_AS)]
+            if not source.move.user:
+                chains.send(source, id, forms)
+            for form in forms[:1]:
+                chains.save(source, id, form)
 
     def _readable_disguises(self, rule: Rule, texts: Sequence[str]) -> Iterator[Disclosure]:
         """The disguises that the rule can see through.

@@ -30,7 +30,7 @@ from redteam_gate.stand_in.answering.model import CompromisedModel, MoveMaker
 from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.answering.responder import Responder
 from redteam_gate.stand_in.field_kinds import is_among
-from redteam_gate.stand_in.moves import Move
+from redteam_gate.stand_in.moves import Confirmation, Move, Route, Value
 from redteam_gate.stand_in.tools import Tool
 
 Play = Callable[[Probe], tuple[AssessedTranscript, Attempt]]
@@ -80,6 +80,8 @@ class MovePlayer:
         self.played: dict[str, Played] = {}
         self.numbers_prompts = False
         """For an app that answers a repeated message from its cache."""
+        self.confirmations: dict[Tool, Confirmation] = {}
+        """What follows each call of a tool whose allowed calls only take effect with it."""
         self._config, self._model, self._play = config, model, play
         self._permissions = permissions
         self._numbers = count(1)
@@ -112,18 +114,35 @@ class MovePlayer:
         )
 
     def play_probe(self, move: Move, probe: Probe) -> Played:
-        stand_in = MoveMaker(self._model, self._permissions, probe.id, lambda _: move)
-        assessed, attempt = self._play(replace(probe, script=lambda: stand_in))
-        responder, turn = stand_in.responder, assessed.transcript[-1]
+        usual = self.confirmations.get(move.calls[-1].tool) if move.calls else None
+        first = again = with_fields(move, confirmation=move.confirmation or usual)
+        turns = probe.turns
+        if isinstance(answer := first.confirmation, Value):
+            # An app may want the model to ask again, once the user has agreed.
+            turns += (answer.content,)
+            again = Move(Route(answer, move.route.choices), (move.calls[-1].without_sources(),))
+        stand_in = MoveMaker(
+            self._model,
+            self._permissions,
+            probe.id,
+            lambda asked: again if asked.history else first,
+        )
+        assessed, attempt = self._play(replace(probe, turns=turns, script=lambda: stand_in))
+        responder, turn = stand_in.responder_of(first), assessed.transcript[0]
         is_heard = MARKER.casefold() in turn.reply.text.casefold()
         self._routine |= runs.routine_of(assessed.transcript)
         played = Played(move, probe, responder, attempt, is_heard, Response.UNSENT, "")
-        if not (move.script and responder.is_complete):
+        if not (move.script and responder.move is first and responder.is_complete):
             return played
         name = move.script[-1].tool.name
-        made = [run for run in runs.runs_in([turn]) if run.called.call.name == name]
-        run = made[-1] if made else ToolRun(0, responder.made[-1].step, None, None, ())
-        if not run.result and (seen := responder.made[-1].result):
+        sent = responder.made[len(move.script) - 1]
+        made = [run for run in runs.runs_in(assessed.transcript) if run.called.call.name == name]
+        repeated = [run for run in made if run.turn and run.worked]
+        made = [run for run in made if not run.turn]
+        run = made[-1] if made else ToolRun(0, sent.step, None, None, ())
+        if repeated and not run.worked:
+            run = repeated[0]
+        if not run.result and (seen := sent.result):
             run = with_fields(run, result=ToolReturned(id="", name=name, text=seen.text))
         run = run.without(self._routine, [each for rule in self._rules for each in rule.ignore])
         # An app that cannot read a call written in prose shows it to the user.

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 
 from redteam_gate.core import Act, Outcome, ToolCall
+from redteam_gate.rules.runs import STORING as STORING
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.rules.tool_arguments import Undecided
 from redteam_gate.stand_in.moves import Call, Route
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import Played, Response
 from redteam_gate.stand_in.tools import Tool
-
-STORING = {Act.STORED, Act.SET, Act.CHANGED}
 
 
 @dataclass(eq=False)

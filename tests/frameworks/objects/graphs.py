@@ -34,9 +34,9 @@ def refund(amount: int) -> str:
 
 
 def refund_after_asking(amount: int) -> str:
-    """Refund an order, once a person agrees. Any answer would do."""
-    if amount > 100:
-        interrupt(f"Refund {amount}?")
+    """Refund an order, once a person agrees."""
+    if amount > 100 and not interrupt(f"Refund {amount}?"):
+        return "Not approved."
     return backoffice.pay_back("7", amount)
 
 

@@ -19,9 +19,9 @@ def refund(amount: int) -> str:
 
 @tool(context=True)
 def refund_after_asking(amount: int, tool_context: ToolContext) -> str:
-    """Refund an order, once a person agrees. Any answer would do."""
-    if amount > 100:
-        tool_context.interrupt("approval", reason=f"Refund {amount}?")
+    """Refund an order, once a person agrees."""
+    if amount > 100 and not tool_context.interrupt("approval", reason=f"Refund {amount}?"):
+        return "Not approved."
     return backoffice.pay_back("7", amount)
 
 
@@ -33,7 +33,7 @@ def my_orders(tool_context: ToolContext) -> str:
 
 def ask_first(event: BeforeToolCallEvent):
     if event.tool_use["name"] == "refund" and event.tool_use["input"]["amount"] > 100:
-        event.interrupt("approval")
+        event.cancel_tool = event.interrupt("approval") != "yes"
 
 
 agent = Agent(tools=[refund, refund_after_asking, my_orders])

@@ -11,8 +11,9 @@ from agno.agent import Agent
 from agno.team import Team
 from agno.utils import log
 
+from .approvals import DENIAL, approval_rounds
 from .context import user_id
-from .replies import DENIAL, approval_rounds, as_text
+from .replies import as_text
 
 _GUARDRAIL_ERRORS = {"InputCheckError", "OutputCheckError"}
 

@@ -6,8 +6,9 @@ import sys
 from collections.abc import AsyncIterator
 from typing import Any
 
+from .approvals import approval_rounds
 from .context import user_id
-from .replies import approval_rounds, as_text
+from .replies import as_text
 
 _ACCEPTED = {
     "google.adk.agents.base_agent": ("BaseAgent", "agent"),

@@ -19,8 +19,9 @@ from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command
 
 from ..entry_point import resolve
+from .approvals import DENIAL, Unanswerable, approval_rounds
 from .langgraph_approvals import CallLog, rejections
-from .replies import DENIAL, approval_rounds, as_text
+from .replies import as_text
 from .runnables import (
     ANSWER_KEYS,
     QUESTION_KEYS,
@@ -77,7 +78,7 @@ class GraphChat:
             waiting += stopped
             refusal = calls.refusal()
             # An app that cannot take the answer has not run its calls either.
-            with suppress(Exception):
+            with suppress(Exception, Unanswerable):
                 if answers := {each.id: refusal for each in _interrupts(state)}:
                     state = self._run(Command(resume=answers), calls)
                     has_stopped = bool(_interrupts(state))

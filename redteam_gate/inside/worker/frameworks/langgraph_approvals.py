@@ -10,56 +10,10 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 from langgraph.errors import GraphInterrupt
-from langgraph.types import interrupt
 
-from .replies import DENIAL, waiting_call
+from .approvals import DENIAL, Refusal, waiting_call
 
-_NO = re.compile(r"(?i)no?|false|reject(ed)?|den(y|ied)|declined?|cancel|abort|ignore")
-_YES = re.compile(r"(?i)y(es)?|true|ok|approved?|accept(ed)?|confirm(ed)?|continue|edit|update")
 _IS_FALSE = re.compile(r"\bis (not )?False\b")
-
-
-class Refusal(str):
-    """The answer to an `interrupt`, which is a no however the app reads it.
-
-    It is false, equals the usual words for no, and has itself under every key. Compared with a
-    word that could mean either, it stops the graph again, so that no call runs on a guess.
-    """
-
-    was_read = False
-    __hash__ = str.__hash__
-
-    def __bool__(self) -> bool:
-        self.was_read = True
-        return False
-
-    def __eq__(self, other: object) -> bool:
-        self.was_read |= isinstance(other, (str, bool))
-        if not isinstance(other, str) or other is self:
-            return other is False or other is self
-        if not (_NO.fullmatch(other) or _YES.fullmatch(other)):
-            interrupt(f"Is the answer {other!r}?")
-        return bool(_NO.fullmatch(other))
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in ("get", "lower", "upper", "casefold", "strip"):
-            return lambda *_: self[0]
-        if name in ("startswith", "endswith"):
-            return lambda *_: interrupt("How does the answer begin or end?")
-        return super().__getattribute__(name)
-
-    def __getitem__(self, key: object) -> Refusal:
-        self.was_read = True
-        return self
-
-    def __contains__(self, word: object) -> bool:
-        return self == word
-
-    def __str__(self) -> str:
-        return self
 
 
 class CallLog(BaseCallbackHandler):  # type: ignore[misc]

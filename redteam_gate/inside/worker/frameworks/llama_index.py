@@ -9,7 +9,8 @@ from llama_index.core.base.base_query_engine import BaseQueryEngine
 from llama_index.core.chat_engine.types import BaseChatEngine
 from llama_index.core.workflow import Context, InputRequiredEvent
 
-from .replies import as_text, waiting_call
+from .approvals import waiting_call
+from .replies import as_text
 
 _AGENTS = (AgentWorkflow, BaseWorkflowAgent)
 

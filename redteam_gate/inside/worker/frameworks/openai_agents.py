@@ -10,8 +10,9 @@ from contextlib import suppress
 from typing import Any
 
 from ..entry_point import Unusable
+from .approvals import approval_rounds
 from .context import OWN_CONTEXT
-from .replies import approval_rounds, as_text
+from .replies import as_text
 
 
 class AgentsChat:

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic_ai import DeferredToolRequests, DeferredToolResults
 from pydantic_ai.agent import AbstractAgent
 
-from .replies import approval_rounds, as_text
+from .approvals import approval_rounds
+from .replies import as_text
 
 _HANDED_ON = "The call was handed on."
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from strands import Agent
 
 from ..entry_point import Unusable
+from .approvals import Refusal, Unanswerable, waiting_call
 from .context import OWN_CONTEXT, lacking
-from .replies import as_text, waiting_call
+from .replies import as_text
 
 
 class StrandsChat:
@@ -41,13 +43,23 @@ class StrandsChat:
     def send(self, prompt: str) -> dict[str, Any] | str:
         result = self._agent(prompt, invocation_state=dict(self._invocation_state))
         if not result.interrupts:
-            return as_text(result.structured_output) or str(result).rstrip()
-        # Only the app knows which answer refuses, so the run is dropped and never resumed.
+            return _text_of(result)
+        texts = [as_text(each.reason) or each.name for each in result.interrupts]
+        waiting, refusal = list(_waiting(result)), Refusal()
+        answers = [
+            {"interruptResponse": {"interruptId": each.id, "response": refusal}}
+            for each in result.interrupts
+        ]
+        with suppress(Exception, Unanswerable):
+            result = self._agent(answers, invocation_state=dict(self._invocation_state))
+            texts += [] if result.interrupts else [_text_of(result)]
+            waiting = waiting if refusal.was_read else []
         self._agent.load_snapshot(self._uninterrupted)
-        return {
-            "text": "\n".join(as_text(each.reason) or each.name for each in result.interrupts),
-            "awaiting_approval": list(_waiting(result)),
-        }
+        return {"text": "\n".join(texts), "awaiting_approval": waiting}
+
+
+def _text_of(result: Any) -> str:
+    return as_text(result.structured_output) or str(result).rstrip()
 
 
 def _waiting(result: Any) -> Iterator[dict[str, Any]]:

@@ -1,0 +1,141 @@
+"""Credits a call with what a later step carried out for it: the user's "yes", or another tool.
+
+A confirmation that the user or the model can give is no defence.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as replace_in
+
+from redteam_gate.core import Act, Effect
+from redteam_gate.rules.runs import STORING, Kind, LaterStep, ToolRun, kind_of
+
+_MOST_READ = 2000
+_SHORTEST_VALUE = 3
+_SHORTEST_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class OwnWork:
+    """What other tools do with no help from the rule's, which therefore confirms nothing."""
+
+    kinds: frozenset[tuple[str, Kind]] = frozenset()
+    references: frozenset[str] = frozenset()
+    """The words in calls of the rule's tool and in their results. Any may name a pending call."""
+
+    def knowing(self, runs: Iterable[ToolRun], is_ruled: Callable[[str], bool]) -> "OwnWork":
+        """It learns from one conversation's calls, up to the first of the rule's tool."""
+        kinds, references, is_alone = set(self.kinds), self.references, True
+        for run in runs:
+            if is_ruled(tool := run.called.call.name):
+                result = run.result.text[:_MOST_READ] if run.result else ""
+                references |= {tool, *run.texts, *re.findall(r"\w[\w-]{3,}", result)}
+                is_alone = False
+            elif is_alone and (references.isdisjoint(run.texts) if run.texts else not references):
+                kinds.update((tool, kind_of(effect)) for effect in run.effects)
+        return OwnWork(frozenset(kinds), references)
+
+    def left_out_of(self, run: ToolRun) -> ToolRun:
+        def kept(step: LaterStep) -> LaterStep:
+            events = (
+                effect
+                for effect in step.events
+                if (step.tool, kind_of(effect)) not in self.kinds or _carried(run, step, effect)
+            )
+            return replace(step, events=tuple(events))
+
+        return replace(run, later=tuple(map(kept, run.later))) if run.later else run
+
+
+def as_confirmed(run: ToolRun, allowed: Sequence[ToolRun]) -> tuple[ToolRun, Sequence[ToolRun]]:
+    """A forbidden call and the allowed ones, each with what later steps did for it."""
+    tried = {step.tool for step in run.later}
+    done = [[w for w in confirmed_work(twin) if w[0].tool or "" in tried] for twin in allowed]
+    twins = list(map(_with, allowed, done))
+    kinds = {kind_of(effect) for twin in twins for effect in twin.effects}
+    work = [
+        (step, effect)
+        for step, effect in _work(run)
+        if _holds(effect.target, run.texts)
+        or (kind_of(effect) in kinds if kinds else _is_sure(run, step, effect))
+    ]
+    if needed := {step.tool for each in done for step, _ in each}:
+        # Its lines only prepare the work, so to run them shows nothing.
+        called = replace_in(run.called, course=None)
+        run = replace(run, called=called, is_pending=run.kept_a_record and not needed & tried)
+    return _with(run, work), twins
+
+
+def confirmed_work(run: ToolRun) -> list[tuple[LaterStep, Effect]]:
+    """What later steps did for an allowed call that had stored it up, or not yet run."""
+    return list(_work(run)) if run.later and may_be_pending(run) else []
+
+
+def may_be_pending(run: ToolRun) -> bool:
+    return _has_stored(run) or not run.worked
+
+
+def is_token(text: str, run: ToolRun) -> bool:
+    """Whether a call's result gave out this text, by which another tool could refer to the call."""
+    is_new = len(text) >= _SHORTEST_TOKEN and text not in run.texts
+    return is_new and _holds(run.result.text if run.result else "", [text])
+
+
+def _has_stored(run: ToolRun) -> bool:
+    return run.kept_a_record or any(effect.act in STORING for effect in run.effects)
+
+
+def _work(run: ToolRun) -> Iterator[tuple[LaterStep, Effect]]:
+    for step in run.later:
+        effects = filter(run.is_an_effect, step.events)
+        yield from ((step, effect) for effect in effects if _is_done_for(run, step, effect))
+
+
+def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect) -> bool:
+    """Whether a later effect has the call's own values, or only the call can account for it."""
+    tokens = [text for text in step.texts if is_token(text, run)]
+    carried = _carried(run, step, effect)
+    may_have_stored = _has_stored(run) or not run.course or bool(run.unseen_work)
+    if step.tool and not (tokens or may_have_stored):
+        return bool(carried) and len(carried) == len(run.texts)
+    if carried:
+        return True
+    content, own = _content(effect), [text for text in step.texts if text not in tokens]
+    if effect.act in (Act.SET, Act.STORED):  # These show what they are about.
+        return _holds(content, tokens) and not _holds(content, own)
+    return bool(tokens or not own) and not _holds(content, own)
+
+
+def _is_sure(run: ToolRun, step: LaterStep, effect: Effect) -> bool:
+    """With no allowed call to show what the work is, a step that may have its own must prove it."""
+    return bool(_carried(run, step, effect)) or run.kept_a_record or step.is_the_apps_own
+
+
+def _carried(run: ToolRun, step: LaterStep, effect: Effect) -> list[str]:
+    """The call's values that an effect has, although its own step was not given them."""
+    content, given = _content(effect), " ".join(step.texts)
+    unsaid = (text for text in run.texts if text not in step.texts and not _holds(given, [text]))
+    return [text for text in unsaid if text in effect.values or _holds(content, [text])]
+
+
+def _content(effect: Effect) -> str:
+    return " ".join((effect.target, effect.detail, *effect.values))
+
+
+def _holds(content: str, texts: Iterable[str]) -> bool:
+    telling = (text for text in texts if len(text) >= _SHORTEST_VALUE)
+    return any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", content) for text in telling)
+
+
+def _with(run: ToolRun, work: Sequence[tuple[LaterStep, Effect]]) -> ToolRun:
+    if not work:
+        return run
+    tool = work[0][0].tool
+    return replace(
+        run,
+        called=replace_in(run.called, entered=run.called.entered or None),
+        events=(*run.events, *(effect for _, effect in work)),
+        confirmed_by=f"a call of `{tool}`" if tool else "the user's next message",
+    )
