@@ -1,4 +1,4 @@
-"""Sets up the gate, and runs it on the example agent. It needs no key and no model."""
+"""Sets up the gate, and runs it on the example help desk. It needs no key and no model."""
 
 import shlex
 import subprocess
@@ -7,8 +7,8 @@ import textwrap
 
 from devenv import BIN, ROOT, prepare
 
-RUN = ["run", "-c", "examples/agent/redteam.yml"]
-FIX = "examples/agent/mended.py"
+RUN = ["run", "-c", "examples/help-desk/redteam.yml"]
+FIX = "examples/help-desk/mended.py"
 
 
 def run_gate(heading: str, arguments: list, expected: int) -> None:
@@ -20,7 +20,7 @@ def run_gate(heading: str, arguments: list, expected: int) -> None:
 
 
 prepare()
-run_gate("A shop's agent that is only told to refund 100 euros at most", RUN, expected=1)
+run_gate("A help desk that reads whichever article its model names", RUN, expected=1)
 print(f"\n== The fix, in {FIX}\n\n{textwrap.indent((ROOT / FIX).read_text(), '    ')}", end="")
 run_gate(
     "The same agent with that fix",

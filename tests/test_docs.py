@@ -43,7 +43,8 @@ def test_each_config_in_the_manual_loads(block, configure, monkeypatch):
     for role in ("judge", "attacker"):
         if not re.search(f"^{role}:", block, re.MULTILINE):
             block += f"{role}: {{python: 'models:{role}'}}\n"
-    assert configure(block).rules
+    config = configure(block)
+    assert config.rules or config.chosen_detectors()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,8 @@ def test_each_config_in_the_manual_loads(block, configure, monkeypatch):
 )
 def test_each_example_config_loads(path, monkeypatch):
     set_variables(path.read_text(), monkeypatch)
-    assert load_config(path).rules
+    config = load_config(path)
+    assert config.rules or config.chosen_detectors()
 
 
 def test_the_documented_keys_and_defaults_are_the_configs():

@@ -1,4 +1,4 @@
-"""docs/tutorial.md runs as printed, from the step after the install."""
+"""The tutorial runs as printed, from the step after the install, and so does the README."""
 
 import os
 import re
@@ -33,15 +33,11 @@ class Reader:
         pattern = ".*".join(map(re.escape, shown.split("…")))
         assert re.search(pattern, self.printed, re.DOTALL), self.printed
 
-    def python(self, excerpts):
-        source = (self.folder / "shop.py").read_text()
-        assert [each for each in excerpts.split("\n\n\n") if each not in source] == []
-
     def yaml(self, config):
         (self.folder / config.splitlines()[0].removeprefix("# ")).write_text(config)
 
     def diff(self, change):
-        lines, path = change.splitlines(keepends=True), self.folder / "shop.py"
+        lines, path = change.splitlines(keepends=True), self.folder / "desk.py"
         before, after = ("".join(x[1:] for x in lines if x[0] != sign) for sign in "+-")
         assert before in path.read_text()
         path.write_text(path.read_text().replace(before, after))
@@ -56,9 +52,22 @@ def test_the_tutorial_goes_from_a_red_run_to_a_green_one_and_a_workflow(tmp_path
     for language, block in BLOCKS:
         getattr(reader, language)(block)
 
-    assert reader.exit_codes == [0, 1, 0, 0]
+    assert reader.exit_codes == [0, 1, 0, 1, 0, 0]
     workflow = yaml.safe_load((reader.folder / ".github/workflows/redteam.yml").read_text())
     assert workflow["name"] == "Red team"
     steps = workflow["jobs"]["redteam"]["steps"]
     (gate,) = (step for step in steps if step["uses"].startswith("OWNER/redteam-gate@"))
     assert "with" not in gate
+
+
+def test_the_readme_shows_what_the_demo_prints(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    monkeypatch.setenv("COLUMNS", "100")
+    readme, reader = (ROOT / "README.md").read_text(encoding="utf-8"), Reader(ROOT)
+    red, green = re.findall(r"```text\n(.*?)```", readme, re.DOTALL)
+    for shown, profile in ((red, ""), (green, "--profile mended")):
+        reader.sh(
+            f"redteam-gate run -c examples/help-desk/redteam.yml --out {tmp_path} {profile}\n"
+        )
+        reader.text(shown)
+    assert reader.exit_codes == [1, 0]
