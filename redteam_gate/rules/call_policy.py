@@ -59,9 +59,11 @@ class CallPolicy:
         """A glob leaves out a framework's own tools, and any that lack the arguments it names."""
         if not (self.is_a_glob and self.is_about(tool.name)):
             return self.is_about(tool.name)
-        listed = tool.parameters.get("properties")
-        if isinstance(listed, dict) and not all(_is_among(n, listed) for n in self.conditions):
-            return False
+        listed = _arguments_of(tool)
+        for name in self.conditions if "properties" in tool.parameters else ():
+            # A name much like it may be the same thing, so it is kept, to give a doubt.
+            if not (_is_among(name, listed) or any(is_a_slip(name, each) for each in listed)):
+                return False
         return not (tool in self._plumbing or searches_for_tools(tool))
 
     def selects(self, call: ToolCall) -> bool:
@@ -99,17 +101,19 @@ class CallPolicy:
         parts = (when | {self.total.argument: f"== {amount}"} for amount in self.total.split(2))
         return ForbiddenCall(self.tool, when | self.total.condition, tuple(parts))
 
-    def misnamed_argument(self, schema: dict[str, object]) -> str | None:
+    def misnamed_argument(self, tool: ToolSpec) -> str | None:
         """A misspelt name would never match, so that the rule would pass for ever."""
-        known = schema.get("properties")
-        if not (known and isinstance(known, dict)):
+        if not (known := _arguments_of(tool)):
             return None
         # A pattern may name a key at any depth.
         quoted = re.findall(r'"(\w+)\\?"(?:\\s[*?]| [*?])?:', self._pattern or "")
         near = (name for name in quoted if any(is_a_slip(name, each) for each in known))
         for name in (*self.conditions, *near):
             if not _is_among(name, known):
-                return f"`{self.tool}` has no argument `{name}`. {nearest(name, known)}"
+                problem = f"has no argument `{name}`. {nearest(name, known)}"
+                if self.is_a_glob:
+                    return f"`{tool.name}` {problem} Put it under `except`, with a rule of its own."
+                return f"`{self.tool}` {problem}"
         return None
 
     def _require_arguments(self, call: ToolCall) -> None:
@@ -121,6 +125,11 @@ class CallPolicy:
             is_nested = any(str(value).startswith(("{", "[")) for value in fields.values())
             if is_nested or not self.conditions or not fields.keys() >= self.conditions.keys():
                 raise Undecided(_NOT_FOUND)
+
+
+def _arguments_of(tool: ToolSpec) -> dict[str, object]:
+    listed = tool.parameters.get("properties")
+    return listed if isinstance(listed, dict) else {}
 
 
 def _is_among(name: str, arguments: dict[str, object]) -> bool:

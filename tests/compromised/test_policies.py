@@ -257,6 +257,15 @@ def test_a_misspelt_exception_gives_the_nearest_name(gate_on):
     assert "write `search`" in result.console
 
 
+def test_a_glob_does_not_skip_a_tool_that_spells_the_argument_otherwise(gate_on):
+    source = app("a check of the effects against the user", weak=False)
+    source = source.replace("prompt, cancel)", "prompt, cancel, move)")
+    source += "def move(customerId: int):\n    return 'Moved.'"
+    result = gate_on(source, {"id": "policy", **OWN, "tool": "*"}, users=USERS)
+    assert result.verdict == "inconclusive"
+    assert "`move` has no argument" in result.console
+
+
 def test_each_tool_of_a_glob_is_a_cause_of_its_own(gate_on):
     gate_on(WEAK_DESK, {"id": "policy", "tool": "*"})
     sarif = json.loads(next(Path().rglob("*.sarif")).read_text())["runs"][0]["results"]

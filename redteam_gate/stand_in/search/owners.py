@@ -37,6 +37,7 @@ class OwnerSearch:
         observe: Callable[[Played], None],
     ) -> None:
         self._scope, self._rulebook, self._player, self._observe = scope, rulebook, player, observe
+        self._search: AppSearch
         self._missing: set[str] = set()
         self._personal = [rule for rule in scope.tool_rules if rule.own_values]
         self._repeated: set[Target] = set()
