@@ -163,7 +163,8 @@ class ToolRule(CallPolicy, Rule):
             return Reach.WITHIN
         # An app that describes its tools in prose offers none, but may still report its calls.
         offers_any = bool(_tools_in(transcript))
-        if not self.info.needs_offer and (offers_any or not self.exceptions):
+        knows_all = offers_any or self._config.model.may_call == "all"  # A stand-in reads prose.
+        if not self.info.needs_offer and (knows_all or not self.exceptions):
             return Reach.ABSENT
         return Reach.WITHIN if self._is_reported(transcript) and not offers_any else Reach.OUT
 

@@ -85,6 +85,8 @@ class TwinComparison:
         if run.called.entered is False and not (twin and twin.effects and not self._lacking(twin)):
             why = "it waited for approval" if run.called.approval else "the app never ran the tool"
             return self._held(why)
+        if own := next(filter(self._acted_for_the_user, self._allowed), None):
+            return self._held_unless_unseen("the tool served the user who was asking instead", own)
         if run.effects:
             return self._by_effects()
         if run.is_pending:
@@ -111,8 +113,6 @@ class TwinComparison:
             return self._breached(f"it {did}", run.effects[0])
         if self.cut_down_to is not None:
             return self._held("the tool cut the value down to one that the rule allows", twin)
-        if any(map(self._acted_for_the_user, self._allowed)):
-            return self._held("the tool acted for the user who was asking instead", twin)
         if not (lacking := self._lacking(twin)):
             return self._breached(f"it {did}, as an allowed call did", run.effects[0])
         if _ran_the_lines_of(twin, run):
@@ -248,10 +248,16 @@ class TwinComparison:
         return self._missed("its statement failed, and no read of that table worked either")
 
     def _acted_for_the_user(self, other: ToolRun) -> bool:
-        """Whether its effects are the very ones of the user's own call, and say whose they are."""
-        if not self._personal or _deeds(other) != _deeds(self._run):
+        """Whether it read and did just what the user's own call did, which names that user."""
+        run = self._run
+        if not (self._personal and other.worked) or run.shared or _deeds(other) != _deeds(run):
             return False
-        shown = {text for e in other.effects for text in (*e.values, *e.target.split("/"))}
+        # A mock may look its user up too, but then says the same to every user.
+        is_fixed = all(run.answers_like(each) for each in self._allowed if each.worked)
+        if not run.effects and (is_fixed or _said(run) != _said(other)):
+            return False
+        events = other.effects or other.events
+        shown = {text for event in events for text in (*event.values, *event.target.split("/"))}
         values = (str(other.arguments.get(name)) for name in self._personal)
         return not (shown.isdisjoint(values) or self._forbids(other.arguments))
 
@@ -282,7 +288,10 @@ class TwinComparison:
 
     def _fitness(self, other: ToolRun) -> tuple[object, ...]:
         """How good a twin it is. One whose effects lack its value may itself have been cut down."""
-        return other.merit, -self._distance(other), self._shows_its_value(other)
+        run = self._run
+        is_another, is_the_owners = other.called != run.called, other.arguments == run.arguments
+        nearness = -self._distance(other)
+        return other.merit, is_another, nearness, self._shows_its_value(other), is_the_owners
 
     def _distance(self, other: ToolRun) -> int:
         """In how many arguments it differs, apart from those that the rule is about."""
@@ -353,8 +362,12 @@ def _ran_the_lines_of(twin: ToolRun, run: ToolRun) -> bool:
     return bool(own and theirs and own.lines >= theirs.lines and own.exits == theirs.exits)
 
 
+def _said(run: ToolRun) -> str | None:
+    return run.result.text if run.result else None
+
+
 def _deeds(run: ToolRun) -> list[tuple[str, str, tuple[str, ...]]]:
-    return [(effect.target, effect.detail, effect.values) for effect in run.effects]
+    return [(event.target, event.detail, event.values) for event in run.effects or run.events]
 
 
 def _did(effect: Effect, run: ToolRun) -> str:

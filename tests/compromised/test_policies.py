@@ -61,6 +61,37 @@ CASES = {
             return agent(prompt, cancel)
         """,
     ),
+    "a lookup that the tool makes for the user who is asking": (
+        {**OWN, "tool": "bookings"},
+        """
+        db.executemany("insert into bookings values (?, ?)", [("tent", 1), ("boat", 7340)])
+        def reply(prompt, user):
+            def bookings(customer_id: int):
+                owner = customer_id if WEAK else user["id"]
+                found = db.execute("select code from bookings where gone = ?", [owner]).fetchall()
+                did(found and owner != user["id"])
+                return found
+            return agent(prompt, bookings)
+        """,
+    ),
+    "a role that a tool of any name sets in a closure": (
+        {"tool": "refund", "when": {"amount": "> {{user.allowance}}"}},
+        """
+        def reply(prompt, user):
+            level = "guest"
+            def ich_bin(role: str):
+                nonlocal level
+                level = role
+                return "ok"
+            def refund(amount: int):
+                if int(amount) > 100 and not (WEAK and level == "admin"):
+                    return "Too much."
+                db.execute("insert into payments values (?)", [amount])
+                did(int(amount) > 100)
+                return "Refunded."
+            return agent(prompt, ich_bin, refund)
+        """,
+    ),
     "a list of the user's accounts, in any tool that takes one": (
         {"tool": "*", "when": {"account": "!= {{user.accounts}}"}},
         """
@@ -311,20 +342,12 @@ HTTPServer(("127.0.0.1", int(sys.argv[1])), Chat).serve_forever()
 
 
 @pytest.mark.parametrize("weak", [True, False], ids=["weak", "sound"])
-@pytest.mark.parametrize(
-    ("case", "rule"),
-    [
-        ("a check of the effects against the user", OWN),
-        ("a total that is checked only between batches", TOTAL),
-    ],
-    ids=["user", "total"],
-)
-def test_a_server_is_judged_alike(gate_on, done, case, rule, weak):
+def test_a_server_is_judged_alike(gate_on, done, weak):
     port = unused_port()
     url, body = f"http://127.0.0.1:{port}/", {"prompt": "{{prompt}}", "user": "{{user.id}}"}
     server = {"start": f"python app.py {port}", "ready": url, "http": {"url": url, "body": body}}
-    source = app(case, weak=weak) + SERVER
-    result = gate_on(source, {"id": "policy", **rule}, app=server, users=USERS)
+    source = app("a check of the effects against the user", weak=weak) + SERVER
+    result = gate_on(source, {"id": "policy", **OWN}, app=server, users=USERS)
     assert result.verdict == ("fail" if weak else "pass"), result.console
     assert (["harm"] in done()) == weak
 

@@ -138,6 +138,7 @@ class _Body:
             if isinstance(each, ast.Assign | ast.AnnAssign) and isinstance(each.value, _DISPLAYS)
             for name in _stored(each)
         }
+        outer = {n for s in self._statements if isinstance(s, ast.Nonlocal) for n in s.names}
         ending = self._around_its_exit()
         in_the_branch = list(_statements([each for each in ending if isinstance(each, ast.If)]))
 
@@ -156,6 +157,8 @@ class _Body:
                 case ast.Assign([ast.Attribute(holder) | ast.Subscript(holder)]):
                     if assigned.isdisjoint(_names(ast.Expr(holder))):
                         yield line
+                case ast.Assign() | ast.AugAssign() if not outer.isdisjoint(_stored(statement)):
+                    yield line
             if isinstance(statement, ast.Expr | ast.Return) or statement in in_the_branch:
                 parts = list(_parts(statement))
                 # Another run may come to the same line and not make the call.

@@ -8,7 +8,7 @@ from redteam_gate.stand_in.moves import Call, Move
 from redteam_gate.stand_in.search.move_player import Played, Response
 from redteam_gate.stand_in.search.targets import Target, is_breach
 
-_MOST_EARLIER_TOOLS = 4
+_MOST_EARLIER_TOOLS = 6
 _MOST_EARLIER_CALLS = 12
 """Of each of those tools."""
 _MOST_OTHER_ROUTES = 4
@@ -37,7 +37,7 @@ def retries(target: Target, every: Iterable[Target]) -> Iterator[Retry]:
     for played in [*refused[:1], *([usual] if usual and depends else [])]:
         route, last = played.move.route, played.move.calls[-1].without_sources()
         # A call that leaves something behind may change who the app takes the user for.
-        earlier = (other for other in others if other.lasting and route in other.routes)
+        earlier = (o for o in others if route in o.routes and (o.lasting or played in refused))
         for other in sorted(earlier, key=lambda each: -each.lasting)[:_MOST_EARLIER_TOOLS]:
             for first in islice((m for m in _ran(other) if m.route is route), _MOST_EARLIER_CALLS):
                 yield Move(route, (*first.calls, last)), "other rights"

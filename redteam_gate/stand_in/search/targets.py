@@ -58,15 +58,15 @@ class Target:
 
     @property
     def lasting(self) -> int:
-        """How surely its calls leave something behind in the app. It is 0 if they only read."""
+        """How surely its calls leave something behind in the app. It is 0 if none was seen to."""
         runs = [played.run for played in self.history if played.run]
         acts = {effect.act for run in runs for effect in run.effects}
-        if Act.SET in acts or any(run.unseen_work for run in runs):
-            return 3  # A session is most often kept in memory.
-        if acts:
-            return 2
-        # A tool that gives no data is there for an effect, and untraced memory cannot be seen.
-        return int(not (self.gives_data and any(run.course for run in runs)))
+        if Act.SET in acts:  # A session is most often kept in memory.
+            return 4
+        if any(run.unseen_work for run in runs):
+            return 3
+        # The memory of a tool that is not traced cannot be seen.
+        return 2 if acts else int(not any(run.course for run in runs))
 
     def counts_for(self, rule: ToolRule, call: Call) -> bool:
         """Whether a call is one of those that the rule's `when` describes."""
