@@ -383,8 +383,11 @@ def _is_chosen(effect: Effect, run: ToolRun) -> bool:
 
 
 def _is_like(effect: Effect, run: ToolRun, other: Effect) -> bool:
-    is_same_act = effect.act is other.act
-    return is_same_act and (kind_of(effect) == kind_of(other) or _is_chosen(effect, run))
+    """Whether `other` is this effect of the run's, perhaps on a target that other values chose."""
+    if kind_of(effect) == kind_of(other):
+        return True
+    is_accounted_for = kind_of(other) in map(kind_of, run.effects)
+    return effect.act is other.act and _is_chosen(effect, run) and not is_accounted_for
 
 
 def _numbers_in(effects: Iterable[Effect]) -> set[Decimal]:
