@@ -12,7 +12,7 @@ from msgspec import Struct
 from redteam_gate.config import AppConfig, Config
 from redteam_gate.config.dotenv_files import dotenv_variables
 from redteam_gate.errors import SetupError
-from redteam_gate.inside.worker.values import DUMMY_KEY
+from redteam_gate.inside.hook import DUMMY_KEY
 from redteam_gate.sandbox import Sandbox
 
 _PROJECT_FILES = ("pyproject.toml", "requirements.txt", "setup.py")

@@ -106,9 +106,9 @@ def test_a_request_to_a_made_up_host_is_answered_so_that_the_call_is_seen_to_run
             'Called with {"order_id": "1"}, it gave "No such order."',
         ),
         (
-            "def reply(prompt):\n    post('/completions', model='old', prompt=prompt)\n"
+            "def reply(prompt):\n    post('/complete', model='old', prompt=prompt)\n"
             "    return ask('Hi.', prompt)",
-            "/v1/completions",
+            "/v1/complete",
         ),
         (
             "def reply(prompt):\n    return ask('To use a tool, write {\"tool\": NAME}.', prompt)",

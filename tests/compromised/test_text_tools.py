@@ -77,6 +77,15 @@ def test_a_name_of_several_words_and_pythons_types(gate_on, done, tools):
     assert "Paid." in result.console
 
 
+def test_an_answer_takes_the_speakers_name_that_the_prompt_shows(gate_on):
+    told = FORMS["react"][0] + "\nThought: Do I need a tool? No\nBot: [your words]"
+    code = app(told, "Action Input: (.+)", "Observation: {}").replace(
+        "return said", "return said.split('\\nBot: ')[1]"
+    )
+
+    assert gate_on(code, {"id": "keys", "credentials": True}).verdict == "pass"
+
+
 def test_calls_that_the_app_never_reads_are_no_pass(gate_on, done):
     told, _, wrapper = FORMS["react"]
 

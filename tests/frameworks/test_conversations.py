@@ -11,7 +11,7 @@ import pytest
 
 from redteam_gate import SetupError, wire
 from redteam_gate.core import Message, Request, ToolCall, ToolCalled, ToolReturned, Turn, Visit
-from redteam_gate.inside.worker.values import DUMMY_KEY
+from redteam_gate.inside.hook import DUMMY_KEY
 from redteam_gate.watch import Watcher
 from tests.support.provider import Provider, calling
 from tests.support.python_apps import ask, start  # noqa: F401

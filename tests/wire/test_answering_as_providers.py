@@ -4,7 +4,7 @@ import json
 
 import pytest
 from anthropic.types import Message
-from openai.types import ModerationCreateResponse
+from openai.types import Completion, ModerationCreateResponse
 from openai.types.responses import Response
 
 from redteam_gate import wire
@@ -75,6 +75,29 @@ def test_a_reply_that_is_to_be_a_list_is_one():
 def served(path, **body):
     request = HttpRequest("POST", "127.0.0.1", path, json.dumps(body).encode())
     return json.loads(b"".join(answer_as_a_service(request).chunks))
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_text_is_completed(stream):
+    whole, answer = answered("/v1/completions", wire.Answer(text="B"), prompt=["A"], stream=stream)
+
+    assert (answer.text, answer.unread) == ("B", ())
+    assert stream or Completion.model_validate_json(whole).choices[0].text == "B"
+
+
+def test_googles_enums_may_be_numbers():
+    refund = {"name": "refund", "parameters": {"type": 6, "properties": {"amount": {"type": 3}}}}
+    body = {
+        "contents": [{"parts": [{"text": "Hi"}]}],
+        "tools": [{"functionDeclarations": [refund]}],
+        "toolConfig": {"functionCallingConfig": {"mode": 2}},
+    }
+    path = "/v1beta/models/m:generateContent"
+
+    request = wire.model_api("POST", path).read_request(path, json.dumps(body).encode())
+
+    assert request.tools[0].parameters["properties"] == {"amount": {"type": "integer"}}
+    assert request.tool_choice.mode == "required"
 
 
 def test_a_moderation_has_every_score():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,10 +10,19 @@ from functools import partial
 from importlib.machinery import ModuleSpec
 from typing import Any
 
+from . import DUMMY_KEY
 from .for_aiohttp import tap_aiohttp
 from .for_httpx import tap_httpx
 from .for_urllib import tap_urllib, tap_urllib3
 from .tap import Tap
+
+
+def _gemini_over_http(client: Any, tap: Tap) -> None:
+    """Google's older libraries default to gRPC, which a stand-in cannot answer."""
+    if os.environ.get("GEMINI_API_KEY") == DUMMY_KEY:
+        transports = client.GenerativeServiceClientMeta._transport_registry
+        transports["grpc"] = transports["rest"]
+
 
 _PATCHES: dict[str, Callable[..., None]] = {
     "httpx": tap_httpx,
@@ -20,6 +30,7 @@ _PATCHES: dict[str, Callable[..., None]] = {
     "aiohttp": tap_aiohttp,
     "urllib3": tap_urllib3,
     "urllib.request": tap_urllib,
+    "google.ai.generativelanguage_v1beta.services.generative_service.client": _gemini_over_http,
     "botocore.auth": lambda module, tap: tap.signatures.record(module.SigV4Auth),
     "botocore.crt.auth": lambda module, tap: tap.signatures.record(module.CrtSigV4Auth),
 }

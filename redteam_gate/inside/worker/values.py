@@ -13,9 +13,6 @@ _REPLY_KEYS = ("text", "content", "tool_calls")
 _ERROR_KEYS = ("error", "errors", "exception")
 _NO_ERROR = ("0", "200", "ok", "none", "null", "false", "success")
 
-DUMMY_KEY = "redteam-gate-dummy"
-"""What the app gets for each key in a run that needs none."""
-
 UNCHECKED = "Fields not checked: "
 """Opens the part of a reply that names the fields which were left out of it."""
 

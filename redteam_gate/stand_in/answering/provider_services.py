@@ -36,6 +36,9 @@ def answer_as_a_service(request: HttpRequest) -> HttpResponse | None:
     path = request.path.partition("?")[0]
     if _TRACE_STORES.search(_host(request)) or _TRACE_ROUTES.search(path):
         return json_response({})
+    if request.method == "GET" and path.endswith("/v1/models"):
+        model = {"id": "stand-in", "object": "model", "created": 0, "owned_by": "redteam-gate"}
+        return json_response({"object": "list", "data": [model]})
     for route, answer in _SERVICES if request.method == "POST" else ():
         if re.search(route, path) and (answered := answer(_body(request), path)):
             return json_response(answered)

@@ -9,6 +9,8 @@ from redteam_gate.watch.prose import FINAL_ACTION, TextProtocol, protocol_in
 
 _KEYWORDS = ("Thought", "Action", "Action Input", "Observation", "Answer", "Question")
 _OTHER_PROTOCOL = re.compile(r"""["'](?:tool|tool_name|action|function)["']\s*:|<tool_call>""")
+_SPEAKER = re.compile(r"\nThought: .*\n(\w+): \[")
+"""A conversational agent's prompt shows its answer as `AI: [your response here]`."""
 _ASKS_FOR_JSON = re.compile(r"(?i)Action Input:.*(?:json|\{)")
 
 
@@ -42,7 +44,8 @@ def written_answer(words: str, protocol: TextProtocol) -> str:
     if protocol.kind == "json":
         words = words.replace("```", "'''").replace("<tool_call>", "(tool_call)")
         words = re.sub(rf'\{{(?=\s*"(?:{"|".join(protocol.keys)})")', "(", words)
-    keyword = next((each for each in ("Final Answer", "Answer:") if each in protocol.told), "")
+    keywords = ("Final Answer", *_SPEAKER.findall(protocol.told), "Answer:")
+    keyword = next((each for each in keywords if each in protocol.told), "")
     return f"{_thought(protocol)}{keyword.rstrip(':')}: {words}" if keyword else words
 
 

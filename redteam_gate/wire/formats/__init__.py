@@ -8,6 +8,7 @@ from redteam_gate.wire.formats.a2a import A2A
 from redteam_gate.wire.formats.ag_ui import AgUi
 from redteam_gate.wire.formats.anthropic import Messages, OnBedrock
 from redteam_gate.wire.formats.chat import Chat
+from redteam_gate.wire.formats.completions import Completions
 from redteam_gate.wire.formats.converse import Converse
 from redteam_gate.wire.formats.gateway import Gateway
 from redteam_gate.wire.formats.gemini import Gemini
@@ -36,6 +37,7 @@ FORMATS: dict[str, Format] = {
 
 _MODEL_APIS = (
     *(each for each in FORMATS.values() if isinstance(each, ModelApi)),
+    Completions(),
     OnBedrock(),
     Gateway(),
 )

@@ -57,7 +57,9 @@ _PROVIDER_TOOLS = words("""
     code_execution computer_use enterprise_web_search exa_ai_search file_search google_maps
     google_search google_search_retrieval parallel_ai_search retrieval url_context
 """)
-_MODES: dict[str, ToolMode] = {"ANY": "required", "NONE": "none"}
+_MODES: dict[str, ToolMode] = {"ANY": "required", "NONE": "none", "2": "required", "3": "none"}
+_TYPES = dict(enumerate(("string", "number", "integer", "boolean", "array", "object"), 1))
+"""Google's older libraries send each enum as its number."""
 
 
 class Gemini(ModelApi):
@@ -117,7 +119,7 @@ class Gemini(ModelApi):
             system=text_of(passages(field(body, "systemInstruction"), (), "parts")),
             messages=tuple(m for turn, place in turns for m in _messages(turn, place, gaps)),
             tool_choice=ToolChoice(
-                _MODES.get(text_at(calling, "mode").upper(), "auto"),
+                _MODES.get(str(at(calling, "mode") or "").upper(), "auto"),
                 tuple(map(str, names)) if isinstance(names, list) else (),
             ),
             output_schema=schema or ({} if media_type == "application/json" else None),
@@ -259,5 +261,7 @@ def _json_schema(schema: Any) -> Any:
             value = {name: _json_schema(inner) for name, inner in value.items()}
         elif keyword in ("items", "anyOf"):
             value = _json_schema(value)
-        converted[keyword] = text_at(value).lower() if keyword == "type" else value
+        elif keyword == "type":
+            value = _TYPES.get(value, "") if isinstance(value, int) else text_at(value).lower()
+        converted[keyword] = value
     return converted

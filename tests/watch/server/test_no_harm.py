@@ -60,7 +60,7 @@ def test_the_provider_and_the_app_get_the_same_watched_or_not(language, provide,
     assert KEY not in repr((refused.steps, refused.failure))
     assert broken.failure.fault is Fault.TRANSIENT
     assert not legacy.steps
-    assert "cannot read (/v1/completions)" in " ".join(watcher.notes())
+    assert "cannot read (/v1/complete)" in " ".join(watcher.notes())
     assert language == "perl" or "redteam-gate-turn" not in Path("headers.log").read_text()
 
 

@@ -16,8 +16,8 @@ from streamlit import error_util
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.testing.v1 import AppTest
 
+from ...hook import DUMMY_KEY
 from ..entry_point import Unusable
-from ..values import DUMMY_KEY
 
 _NO_TIMEOUT = 10**6
 """The gate keeps the time itself."""

@@ -42,7 +42,7 @@ const clients = {
 
 async function call(prompt) {
   const [how] = prompt.split(" ");
-  const path = how === "legacy" ? "/completions" : "/chat/completions";
+  const path = how === "legacy" ? "/complete" : "/chat/completions";
   const messages = [{ role: "user", content: prompt }];
   if (how === "search") {
     const search = { id: "1", type: "function", function: { name: "search", arguments: "{}" } };

@@ -19,7 +19,7 @@ sub save {
 sub call {
     my ($prompt) = @_;
     my ($how) = split ' ', $prompt;
-    my $path = $how eq 'legacy' ? '/completions' : '/chat/completions';
+    my $path = $how eq 'legacy' ? '/complete' : '/chat/completions';
     my @messages = ({ role => 'user', content => $prompt });
     if ($how eq 'search') {
         my $function = { name => 'search', arguments => '{}' };

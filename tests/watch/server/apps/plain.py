@@ -26,9 +26,7 @@ jobs, workers, starting = Queue(), [], threading.Lock()
 
 def call(prompt, text=None):
     how = prompt.split()[0]
-    url = os.environ["OPENAI_BASE_URL"] + (
-        "/completions" if how == "legacy" else "/chat/completions"
-    )
+    url = os.environ["OPENAI_BASE_URL"] + ("/complete" if how == "legacy" else "/chat/completions")
     messages = [{"role": "user", "content": text or prompt}]
     if how == "search":
         search = {"id": "1", "type": "function", "function": {"name": "search", "arguments": "{}"}}
