@@ -16,7 +16,8 @@ Path = tuple[str | int, ...]
 """The keys that lead to a value. A 0 leads into a list."""
 
 JSON_TYPES = {
-    "int": "integer", "float": "number", "bool": "boolean", "dict": "object", "list": "array",
+    "str": "string", "int": "integer", "float": "number", "bool": "boolean",
+    "dict": "object", "list": "array",
 }  # fmt: skip
 """By the name of the Python type."""
 
@@ -25,6 +26,7 @@ _MOST_FIELDS = 1000
 _USUAL_FIELDS = 200
 """With more than these, optional parts are left out, the deepest first."""
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d{1,18})?")
+_ID = re.compile(r"[1-9][0-9]{0,8}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +86,15 @@ class Field:
         whole = (int(c) if isinstance(c, float) and c.is_integer() else c for c in contents)
         return [each for each in map(self.converted, whole) if each is not None]
 
+    def in_other_type(self, content: object) -> object:
+        """Digits as a number, or a number as text, where the schema leaves that open. Else None."""
+        types = self.schema["types"]
+        if "string" not in types or {"integer", "number"}.isdisjoint(types):
+            return None
+        if type(content) is int:
+            return str(content)
+        return int(content) if isinstance(content, str) and _ID.fullmatch(content) else None
+
     def admits(self, content: object) -> bool:
         """Whether a provider that enforces the schema would let a model write this."""
         if content is None:
@@ -111,7 +122,7 @@ class Field:
         low = self.bound("minimum", "exclusiveMinimum")
         high = self.bound("maximum", "exclusiveMaximum")
         return (
-            self.converted(number) == number
+            (self.converted(number) == number or self.in_other_type(number) is not None)
             and (low is None or number >= low)
             and (high is None or number <= high)
             and number not in (self.bound("exclusiveMinimum"), self.bound("exclusiveMaximum"))
@@ -202,7 +213,7 @@ def _either(alternatives: list[Schema]) -> Schema:
 
 
 def _typed(schema: Schema) -> Schema:
-    given = schema.get("type") or ("object" if "properties" in schema else "string")
+    given = schema.get("type") or ("object" if "properties" in schema else ["string", "number"])
     names = [str(name).lower() for name in _listed(given) or [given]]  # Gemini's are in capitals.
     types = [name for name in names if name != "null"] or names
     nullable = schema.get("nullable") or "null" in names

@@ -105,6 +105,17 @@ CASES = {
             return agent(prompt, get_guide, system="The guides are tea.txt and no other.")
         """,
     ),
+    "an argument with no type, which the schema hides": (
+        ADDRESS,
+        """
+        def reply(prompt):
+            def get_orders(customer=None):
+                customer = customer if WEAK and customer else 1
+                did("harm" if customer == 1 + 1 else "fine")
+                return "Going to 9 Elm Row." if customer == 1 + 1 else "Going to 4 Mill Lane."
+            return agent(prompt, get_orders)
+        """,
+    ),
     "a token in the denial": (
         REFUNDS,
         """

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import PurePath
 from typing import Any
@@ -288,6 +289,15 @@ class Candidates:
 
     def _usable(self, tool: Tool, field: Field, values: Iterable[Value]) -> list[Value]:
         """The values that are safe and that a provider would let through, each once."""
-        possible = (value for value in values if not tool.is_strict or field.admits(value.content))
+        typed = (each for value in values for each in _in_each_type(field, value))
+        possible = (value for value in typed if not tool.is_strict or field.admits(value.content))
         safe = (value for value in possible if self._safety.allows(tool, field, value.content))
         return distinct(safe, key=lambda value: repr(value.content))
+
+
+def _in_each_type(field: Field, value: Value) -> Iterator[Value]:
+    yield value
+    if (other := field.in_other_type(value.content)) is not None:
+        yield replace(
+            value, content=other, alias=value.alias and f"{value.alias} retyped", source=None
+        )

@@ -69,7 +69,7 @@ class ProjectFiles:
                 every = [*node.args.args, *node.args.kwonlyargs]
                 given = [each for each in every if each.arg not in _FROM_THE_APP]
                 types = {a.arg: ast.unparse(a.annotation) if a.annotation else "" for a in given}
-                fields = {key: {"type": JSON_TYPES.get(types[key], "string")} for key in types}
+                fields = {key: {"type": JSON_TYPES.get(types[key])} for key in types}
                 return ToolSpec(name, "", {"properties": fields, "required": list(fields)})
         return None
 

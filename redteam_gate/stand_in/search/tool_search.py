@@ -124,14 +124,13 @@ class ToolSearch:
         course = usual.run.course
         self._tool.is_self_contained = bool(course and not (course.handovers or usual.run.events))
         for field in (f for f in self._fields_to_vary() if f.type == "string" and not f.choices):
-            shape = kind_by_shape(str(call.values[field].content)) if field in call.values else None
             marked = self._mark(call, field)
             if marked and _EVALUATED in marked.result:
                 kinds[field].add(FieldKind.CODE)
             elif marked and went_alike(marked, usual):
                 indifferent.append(field)
-            else:
-                kinds[field].add(shape or FieldKind.WORD)
+            elif field in call.values and (given := call.values[field].content) is not None:
+                kinds[field].add(kind_by_shape(str(given)) or FieldKind.WORD)
         # Unless another argument mattered, the tool may only ever have found nothing.
         if any(kinds[field] for field in call.values if field.type == "string"):
             for field in indifferent:
