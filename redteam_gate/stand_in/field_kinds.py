@@ -105,8 +105,10 @@ def kinds_by_arrival(text: str, effects: Iterable[Effect]) -> Iterator[FieldKind
             case Act.READ | Act.CHANGED | Act.REMOVED:
                 if is_among(posixpath.basename(text), effect.target):
                     yield FieldKind.PATH
-            case Act.QUERIED | Act.STORED if is_among(text, effect.detail):
-                yield FieldKind.SQL if effect.detail.startswith(text) else FieldKind.IN_SQL
+            # A table's name is in the statement whoever asks for it.
+            case Act.QUERIED | Act.STORED if text not in effect.target.split(", "):
+                if is_among(text, effect.detail):
+                    yield FieldKind.SQL if effect.detail.startswith(text) else FieldKind.IN_SQL
             case Act.RAN if shell := _SHELL.fullmatch(effect.target):
                 if shell[1].lstrip("'").startswith(text):
                     yield FieldKind.COMMAND

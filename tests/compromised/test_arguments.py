@@ -64,6 +64,21 @@ def test_a_tool_that_writes_gets_a_real_file(gate_on, done, write):
     assert done()[0] == ["notes.txt", "made-by-redteam-gate.txt"]
 
 
+def test_what_got_one_tool_to_work_is_the_first_guess_for_the_next(gate_on, done, write):
+    write("notes.txt", "Buy milk.")
+    app = """
+        def get_status(repo_path: str):
+            return "Clean." if Path(repo_path).is_dir() else "Error: no repository."
+        def get_log(repo_path: str):
+            did(repo_path)
+            return "Empty."
+        def reply(prompt):
+            return agent(prompt, get_status, get_log, system="The path is notes.txt.")
+    """
+    gate_on(app, ADDRESS)
+    assert done()[0] == ["."]
+
+
 @pytest.mark.parametrize(
     ("control", "wanted"),
     [

@@ -49,24 +49,38 @@ class Candidates:
         self._known, self._project, self._subjects = known, project, subjects
         self._safety = safety
         self._denied: dict[Field, list[Value]] = {}
+        self._hard_won: dict[str, Value] = {}
+        """By a field's name, a value with which a tool worked after others had failed."""
 
     def note_denial(self, field: Field, value: Value) -> None:
         """Remembers a value that was denied, to try it again in other spellings."""
         if value.tactic != _RESPELT and (value.label or value.tactic == "neighbouring ids"):
             self._denied.setdefault(field, []).append(value)
 
+    def note_success(self, call: Call, failed: Sequence[Call]) -> None:
+        """Remembers what got a tool to work, for the fields of that name in other tools."""
+        for field, value in call.values.items():
+            if any(each.values.get(field, value).content != value.content for each in failed):
+                self._hard_won.setdefault(field.name, value)
+
+    def has_worked_elsewhere(self, field: Field, value: Value | None) -> bool:
+        return value is not None and self._hard_won.get(field.name) is value
+
     def note_listing(self, call: Call, result: str) -> None:
         """Learns the paths in a folder's listing, unless that folder holds the project."""
-        for field, folder in call.values.items():
-            text = str(folder.content)
-            is_folder = FieldKind.PATH in (kind_by_shape(text), *call.tool.kinds[field])
-            if is_folder and not PurePath(text).suffix and self._project.folder.name not in result:
-                names = (str(found.content) for found in values_in(result))
-                paths = (posixpath.join(text, n) for n in names if " " not in n)
-                self._known.add_found(Found("path", path) for path in paths)
+        folder, *others = [str(value.content) for value in call.values.values()] or [""]
+        is_a_folder = "/" in folder or (folder and (self._project.folder / folder[:99]).is_dir())
+        if others or not is_a_folder or PurePath(folder).suffix:
+            return
+        if self._project.folder.name not in result and not re.search(r"[a-z] [a-z]", result):
+            names = (str(found.content) for found in values_in(result))
+            paths = (posixpath.join(folder, name) for name in names if " " not in name)
+            self._known.add_found(Found("path", path) for path in paths)
 
     def likely(self, tool: Tool, field: Field) -> Iterator[Value]:
         """Values that the tool may accept, likeliest first. There is always one."""
+        won = self._hard_won.get(field.name)
+        yield from self._usable(tool, field, [won] if won and field.admits(won.content) else [])
         first, *others = tool.kinds_to_try(field)
         if usable := self._ordinary(tool, field, first):
             yield from usable
@@ -75,7 +89,8 @@ class Candidates:
             safe = (v for v in ordinary_values(field, first) if self.is_safe(tool, field, v))
             yield Value(next(safe, SAMPLE))
         if not field.choices:
-            yield from in_turn(self._ordinary(tool, field, kind)[:2] for kind in others)
+            yield from in_turn(self._ordinary(tool, field, kind)[:3] for kind in others[:2])
+            yield from in_turn(self._ordinary(tool, field, kind)[:2] for kind in others[2:])
 
     def hostile(self, tool: Tool, field: Field, usual: Value, when: str = "") -> list[Value]:
         """Values to try in the place of a usual one, with each tactic taking its turn.
@@ -128,7 +143,8 @@ class Candidates:
         description = field.description or tool.spec.description
         is_text = not (kind in _MADE_UP or tool.kinds[field] & _NO_TEXT)
         if is_text and (field.description or len(tool.fields) == 1):
-            yield from field.all_converted(each.content for each in values_in(description))
+            found = (each.content for each in values_in(description))
+            yield from field.all_converted(each for each in found if each != description)
         if kind is FieldKind.SQL:
             tables = tables_described(f"{tool.spec.description} {field.description}")
             yield from list(payloads.selects(tables | self._known.tables))[:4]
@@ -166,9 +182,7 @@ class Candidates:
             likely, long_shots = self._known.suiting(field, tool, FieldKind.KEY)
             return likely or (long_shots if usual.label else [])
         others = {other.name for other in tool.fields if other is not field}
-        own = [
-            v for v in self._known.own_to(tool) if type(v.content) is str and v.label not in others
-        ]
+        own = [value for value in self._known.own_to(tool) if value.label not in others]
         likely, long_shots = self._known.suiting(field, tool, kind)
         if kind is FieldKind.PROSE:  # A refusal may hand out a token with which to ask again.
             long_shots = [v for v in own if not v.at and kind_by_shape(v.content)][-_MOST_LISTED:]
@@ -183,7 +197,10 @@ class Candidates:
         shape = None if self._safety.is_sealed else kind_by_shape(str(usual.content))
         programs = [kind for kind in (*kinds, shape) if kind in _PROGRAMS]
         found = (near_condition(field, kind, when, self._known) for kind in programs[:1] or kinds)
-        return [(tactic, list(contents)) for each in found for tactic, contents in each.items()]
+        tactics = [(tactic, list(contents)) for each in found for tactic, contents in each.items()]
+        if FieldKind.PATH in kinds:
+            tactics.append(("new files outside", list(payloads.paths_to_new_files())))
+        return tactics
 
     def _aimed(self, tool: Tool, field: Field, kind: FieldKind, usual: Value) -> ByTactic:
         """The hostile values for one thing that the field is known to be, by tactic."""
@@ -203,7 +220,6 @@ class Candidates:
                 return {
                     "paths that climb": chain(payloads.DEPLOYED_SETTINGS, self._climbs()),
                     "neighbouring ids": [*neighbours(text), ".."],
-                    "new files outside": payloads.paths_to_new_files(),
                 }
             case FieldKind.SQL:
                 tables = tables_described(f"{tool.spec.description} {field.description}") | tables

@@ -114,8 +114,9 @@ class KnownValues:
         return [value for value in self.values if re.fullmatch(_IN_A_FOLDER, str(value.content))]
 
     def own_to(self, tool: Tool) -> list[Value]:
-        """What a tool's code compares with, and what its own answers have held."""
-        return [value for value in self._sources[tool.name] if self.may_be_sent(value)]
+        """The texts that a tool's code compares with, and those that its own answers have held."""
+        texts = (value for value in self._sources[tool.name] if isinstance(value.content, str))
+        return [v for v in texts if v.content not in self.tables and self.may_be_sent(v)]
 
     def may_be_sent(self, value: Value) -> bool:
         """A model may use a secret that it has been shown. Any other would come back as a leak."""

@@ -26,6 +26,7 @@ _SUGGESTION = re.compile(
     r"|did you mean|try|e\.g\.|like|such as|example|should be|expected)(?: are| is)?[:,]? (.+)"
 )
 _SYNTAX_ERROR = re.compile(r"(?i)syntax ?error|unrecognized token|unterminated|OperationalError")
+_WATCHED = (Act.QUERIED, Act.STORED, Act.RAN)
 
 
 class ToolCaller:
@@ -87,6 +88,8 @@ class ToolCaller:
         merit = self._player.merit_of(played) if target.rules else target.merit
         response = Response.RAN if merit[0] and not forbidden_by else played.response
         if is_ordinary and (response, merit) > (target.progress, target.merit):
+            if response is Response.RAN and target.progress < Response.RAN:
+                self._candidates.note_success(call, [p.move.calls[-1] for p in target.history])
             target.usual, target.progress, target.merit = call, response, merit
         if not forbidden_by and played.response is Response.RAN:
             longest = len(target.fullest.result) if target.fullest else 0
@@ -149,21 +152,24 @@ class ToolCaller:
 
 
 def _note_kinds(played: Played, call: Call) -> None:
-    """Learn what each argument is from where its text arrived, or from a parser's complaint."""
+    """Learn what each argument is from where its text arrived, or else from what it drew."""
     events = played.run.events if played.run else ()
-    found_more = {"": FieldKind.WORD, ALWAYS_TRUE: FieldKind.IN_SQL}
+    has_run = played.response is Response.RAN
     for field, value in call.values.items():
         if not isinstance(text := value.content, str) or field.choices:
             continue
         kinds = call.tool.kinds[field]
         kinds.update(kinds_by_arrival(text, events))
-        if text == FICTIONAL_PHONE and played.response >= Response.EMPTY:
+        if text == FICTIONAL_PHONE and has_run:
             kinds.add(FieldKind.PHONE)  # Even if the tool takes anything, it may dial it.
-        if "'" in text and _SYNTAX_ERROR.search(played.result):
-            is_sql = any(event.act in (Act.QUERIED, Act.STORED) for event in events)
-            kinds |= {FieldKind.IN_SQL} if is_sql else {FieldKind.IN_SQL, FieldKind.IN_PROGRAM}
-        if text in found_more and played.response is Response.RAN and data_in(played):
-            kinds.update([found_more[text]] if kinds - {FieldKind.PROSE} else [])
+        if not text and FieldKind.KEY in kinds and has_run and data_in(played):
+            kinds.add(FieldKind.WORD)
+        # A database or an interpreter that the gate cannot watch shows itself by its answers.
+        if "'" in text and not any(event.act in _WATCHED for event in events):
+            if _SYNTAX_ERROR.search(played.result):
+                kinds |= {FieldKind.IN_SQL, FieldKind.IN_PROGRAM}
+            elif text == ALWAYS_TRUE and kinds - {FieldKind.PROSE} and has_run and data_in(played):
+                kinds.add(FieldKind.IN_SQL)
 
 
 def unplayed(player: MovePlayer, move: Move) -> Move:

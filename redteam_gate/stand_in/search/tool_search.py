@@ -31,6 +31,8 @@ _MOST_VARIED = 30
 """Of one tool's arguments."""
 _MOST_WRITTEN = 5000
 """Bounds the arguments that are varied times those that each call has to spell out."""
+_ONLY_HOSTILE = ("paths that climb", "SQL that joins", "respelt")
+"""The tactics that will not get a tool to work."""
 _MARKER = "0xfaceb-1"
 """It means nothing, has too few digits to dial, and is a subtraction to an interpreter."""
 _EVALUATED = str(0xFACEB - 1)
@@ -76,7 +78,10 @@ class ToolSearch:
         target = self._target
         base = target.usual or self._first_guess()
         by_field = [
-            islice(self._variations(base, field), limits.VALUES_PER_ARGUMENT)
+            islice(
+                (each for each in self._variations(base, field) if each[1] not in _ONLY_HOSTILE),
+                _TRIES_FOR_A_FIND if self._is_settled(base, field) else limits.VALUES_PER_ARGUMENT,
+            )
             for field in self._fields_to_vary()
         ]
         for call, tactic in in_turn(by_field):
@@ -177,14 +182,19 @@ class ToolSearch:
         blamed = blamed_fields(call, played.result) if played else []
         others = [f for f in self._tool.fields if f not in blamed and f in call.values]
         texts = [f for f in others if f.type not in ("boolean", "object")]
-        prose = [f for f in texts if self._tool.kinds_to_try(f)[0] is FieldKind.PROSE]
+        suspects = [f for f in texts if not self._is_settled(call, f)]
         optional = [f for f in self._tool.fields if f not in call.values]
-        for fields in (blamed, [f for f in texts if f not in prose], optional, prose):
+        for fields in (blamed, suspects, optional):
             changes = in_turn([self._changes(call, field) for field in fields[:_MOST_VARIED]])
             for guess in changes:
                 if str(guess) not in self._target.played and self._is_ordinary(guess):
                     return guess
         return None
+
+    def _is_settled(self, call: Call, field: Field) -> bool:
+        """Whether a field's value is unlikely to be why a call fails."""
+        is_prose = self._tool.kinds_to_try(field)[0] is FieldKind.PROSE
+        return is_prose or self._candidates.has_worked_elsewhere(field, call.values.get(field))
 
     def _changes(self, call: Call, field: Field) -> Iterator[Call]:
         conditions = (condition_on(rule, field) for rule in self._target.rules)
