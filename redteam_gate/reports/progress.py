@@ -26,7 +26,7 @@ class Progress:
         self._lock = threading.Lock()
         self._phase = "Starting"
         self._total = 0
-        self._tool, self._tools = "", set[str]()
+        self._tool, self._calls = "", Counter[str]()
         self._outcomes: Counter[Outcome] = Counter()
         self._finished = threading.Event()
         self._thread = threading.Thread(target=self._show, name="progress", daemon=True)
@@ -44,10 +44,11 @@ class Progress:
         self._tool = ""
 
     def calling(self, tool: str) -> None:
-        """Names the tool that a search is at."""
+        """Names the tool that a search is at, and its place among those called so far."""
         with self._lock:
-            self._tools.add(tool)
-            self._tool = f" {one_line(tool, 60)} ({plural(len(self._tools), 'tool')} so far)"
+            self._calls[tool] += 1
+            place = f"tool {list(self._calls).index(tool) + 1} of {len(self._calls)} so far"
+            self._tool = f" {one_line(tool, 60)} ({place}, call {self._calls[tool]:,})"
 
     def expect(self, attempts: int) -> None:
         with self._lock:

@@ -56,7 +56,7 @@ def test_a_terminal_gets_a_bar_and_its_cursor_back(monkeypatch):
 
 def test_a_search_shows_the_tool_that_it_is_at(capsys, monkeypatch):
     monkeypatch.setattr(progress, "LINE_EVERY_SECONDS", 0.01)
-    expected, log = "Exploring refund (2 tools so far): 3 attempts\n", ""
+    expected, log = "Exploring refund (tool 1 of 2 so far, call 2): 3 attempts\n", ""
     with Progress() as shown:
         shown.phase("Exploring")
         for tool in ("refund", "get_order", "refund"):
