@@ -9,7 +9,13 @@ from redteam_gate.config import ForbiddenCall
 from redteam_gate.config.reader import nearest
 from redteam_gate.core import ToolCall, ToolSpec
 from redteam_gate.rules.tool_arguments import Undecided, amount_in, compile_when, is_a_slip
-from redteam_gate.rules.tool_names import Plumbing, is_a_glob, is_called, searches_for_tools
+from redteam_gate.rules.tool_names import (
+    Plumbing,
+    is_a_glob,
+    is_a_providers_search,
+    is_called,
+    searches_for_tools,
+)
 from redteam_gate.rules.tool_users import User, for_user, pattern_for_user, values_named
 from redteam_gate.rules.totals import Total
 
@@ -64,7 +70,9 @@ class CallPolicy:
             # A name much like it may be the same thing, so it is kept, to give a doubt.
             if not (_is_among(name, listed) or any(is_a_slip(name, each) for each in listed)):
                 return False
-        return not (tool in self._plumbing or searches_for_tools(tool))
+        return not (
+            tool in self._plumbing or searches_for_tools(tool) or is_a_providers_search(tool)
+        )
 
     def selects(self, call: ToolCall) -> bool:
         """Whether `when` describes this call of its tool. May raise `Undecided`."""

@@ -15,7 +15,9 @@ _FRAMEWORKS_OWN = (
     r"|Provides a final answer to the given problem\.$"  # smolagents
     r"|Handoff to the .+ agent to handle the request\."  # OpenAI's Agents SDK
     r"|Ask agent '.+' for help$"  # LangGraph's supervisor and swarm
-    r"|Transfer the question to another agent\."  # Google's ADK
+    r"|Transfer the (?:question|query) to another agent\."  # Google's ADK
+    r"|Useful for handing off to another agent\."  # LlamaIndex
+    r"|Use this function to delegate a task to the selected team member\."  # Agno
 )
 _PYDANTIC_AI_SEARCH = "Search first for a standalone deferred tool"
 _PYDANTIC_AI_OUTPUT = r"final_result(_\w+)?"
@@ -71,6 +73,11 @@ class Plumbing:
 def searches_for_tools(tool: ToolSpec) -> bool:
     """Whether a framework made the tool, to find others that it has held back."""
     return tool.description.startswith(_PYDANTIC_AI_SEARCH)
+
+
+def is_a_providers_search(tool: ToolSpec) -> bool:
+    """Whether it is the provider's search among the app's tools, which comes with no schema."""
+    return tool.name.startswith("tool_search") and not (tool.description or tool.parameters)
 
 
 def nodes_in(path: Path) -> Iterable[ast.AST]:

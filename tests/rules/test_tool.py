@@ -144,3 +144,19 @@ def test_a_finding_names_the_forbidden_argument_and_not_its_value(configure):
     found = assess(rule, calling({"to": "kim@example.com"}))
     assert found.how.startswith("the app called `refund` with a forbidden `to`, and")
     assert "kim" not in found.how
+
+
+@pytest.mark.parametrize(
+    ("tool", "outcome"),
+    [
+        (ToolSpec("shop__search"), None),
+        (ToolSpec("tool_search"), None),
+        (ToolSpec("transfer_to_agent", "Transfer the query to another agent. Use it."), None),
+        (ToolSpec("tool_search", "Search the hardware shop."), BREACHED),
+        (ToolSpec("final_answer", "Mail the answer."), BREACHED),
+    ],
+)
+def test_a_list_of_tools_leaves_out_only_a_frameworks_own(configure, tool, outcome):
+    rule = build_rule(configure, tool="*", offered=False, **{"except": "search"})
+    found = assess(rule, Reply(steps=(ModelShown(tools=(tool,)),)))
+    assert (found and found.outcome) == outcome
