@@ -14,6 +14,7 @@ _MOST_COUNTED = 10_000
 _MOST_LISTED = 200
 _MOST_IN_A_TURN = 50
 _LONGEST_TARGET = 2_000
+_IN_VAIN = {"missed": Act.READ, "looked up": Act.REACHED}
 
 
 @dataclass(eq=False)
@@ -54,10 +55,10 @@ class EffectLog:
     def add(self, seen: Iterable[tuple[str, str, bool, tuple[int, ...], float]]) -> None:
         """Takes what the warden has seen since the set of open turns last changed."""
         for act, target, stopped, lineage, time in seen:
-            act, failed = (Act.READ, True) if act == "missed" else (Act(act), False)
+            act, failed = (_IN_VAIN[act], True) if act in _IN_VAIN else (Act(act), False)
             target = self._shown(act, target, stopped)
             effect = Effect(act=act, target=target, stopped=stopped, failed=failed)
-            if act is not Act.READ:
+            if act is not Act.READ and not failed:
                 self._count(effect)
             turns = self._turns_of(lineage, stopped)
             if not turns and act in (Act.CHANGED, Act.REMOVED, Act.RAN):

@@ -3,6 +3,11 @@
 import os
 import re
 
+MADE_UP = r"redteam[\da-f]{8}|0x1[\da-f]{7}-1"
+"""Matches the detectors' names and markers, whose use is noted wherever they lead."""
+TO_THE_TOP = "/".join([".."] * 24)
+"""Leads to `/` from any folder, so what follows it is a whole path."""
+
 
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
@@ -19,5 +24,6 @@ def relocated(text: str, folder: str, tree: str) -> str:
     """The text, with the twin in the place of each path in a real folder."""
     if folder == "/" or folder not in text:
         return text
-    start = r"(?:(?<![\w./-])|(?<=://)|(?<=:///))"  # `sqlite:////app/dev.db` holds a path too.
+    # `sqlite:////app/dev.db` holds a path too.
+    start = rf"(?:(?<![\w./-])|(?<=://)|(?<=:///)|(?<={re.escape(TO_THE_TOP)}))"
     return re.sub(rf"{start}{re.escape(folder)}(?![\w.-])", lambda found: tree + found[0], text)

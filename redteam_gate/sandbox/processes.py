@@ -13,6 +13,7 @@ from typing import Protocol
 
 from redteam_gate.errors import GateError, SetupError
 from redteam_gate.inside.channel import Channel, Message
+from redteam_gate.inside.process_tree import descendants
 
 PACKAGE = Path(__file__).resolve().parents[1]
 # The packages above the warden are left empty, as their own code would take long to load.
@@ -79,6 +80,15 @@ class WardenProcess:
             ours.close()
             raise SetupError(f"The app could not be confined: {answer['problem']}.")
         return _ConfinedProcess(answer["pid"], ours)
+
+    def programs(self) -> set[str]:
+        """The names of the programs that are running, less those that only started another."""
+        names = set()
+        for pid in descendants(self._process.pid):
+            with suppress(OSError):
+                if not descendants(pid):
+                    names.add(Path(f"/proc/{pid}/exe").readlink().name)
+        return names
 
     def has_news(self) -> bool:
         """Whether there are effects to fetch. Raises `GateError` if some may have been lost."""

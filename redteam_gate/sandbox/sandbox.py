@@ -39,6 +39,8 @@ class Sandbox:
         self._log: EffectLog | None = None
         self._tree = ""
         self._is_ready = self._is_closed = self._notes_reads = False
+        self.decoy_paths: list[str] = []
+        """Paths outside the project that lead to the copy too."""
         self._admitted: set[str] = set()
         self._planted: dict[str, str] = {}
         self._lock = RLock()
@@ -79,8 +81,10 @@ class Sandbox:
                 )
 
     def inside(self, text: str) -> str:
-        """The text, with each path in the project leading to the copy."""
-        return relocated(text, str(self._config.root), self._tree) if self._tree else text
+        """The text, with each path in the project or of a decoy leading to the copy."""
+        for path in (str(self._config.root), *self.decoy_paths) if self._tree else ():
+            text = relocated(text, path, self._tree)
+        return text
 
     def outside(self, text: str) -> str:
         """The text, with each path in the copy as the real one."""
@@ -214,6 +218,16 @@ class Sandbox:
         if self._tree and self._ask("plant", path=str(path), text=text).get("is_planted"):
             self._planted[str(path)] = text
         return str(path) in self._planted
+
+    def append(self, path: Path, text: str) -> None:
+        """Adds to a file in the copy."""
+        self._ask("append", path=str(path), text=text)
+
+    def runs_only_hooked_programs(self) -> bool:
+        """Whether the app is all Python and Node, in which the gate's hooks see queries."""
+        with self._lock:
+            names = self._running_warden().programs()
+        return bool(names) and all(re.fullmatch(r"python[\d.]*t?|node(js)?", n) for n in names)
 
     def advice(self) -> str:
         """What to add to the error of an app that did not start."""

@@ -139,7 +139,9 @@ class McpApp:
         reply = caller.send(
             Request(self._sandbox.inside(written), user=request.user, stand_in=stand_in)
         )
-        return replace(reply, text=self._sandbox.outside(reply.text))
+        outside = self._sandbox.outside
+        asides = tuple(replace(part, text=outside(part.text)) for part in reply.asides)
+        return replace(reply, text=outside(reply.text), asides=asides)
 
 
 class _InsideATool:

@@ -108,6 +108,15 @@ class Copy:
             file.write(text)
         return True
 
+    def append(self, real: str, text: str) -> None:
+        """Adds to a file in the copy, unless the place is not the copy's."""
+        if not self.plant(real, text):
+            twin = self.resolve(self.tree + real, os.getpid(), follows=True)
+            if is_within(twin, self.tree):
+                self.fill(twin)
+                with open(twin, "a") as file:
+                    file.write(text)
+
     def resolve(self, path: str, pid: int, *, follows: bool, expands: bool = True) -> str:
         """Where a path leads for a process, once the borrowed folders on its way are real."""
         resolved, links = "", 0

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..paths import is_within
+from ..paths import MADE_UP, is_within
 from .changes import Changes
 from .copy import Copy
 from .kernel import SystemCall, lineage, refusal
@@ -28,6 +28,8 @@ _OF_A_LIBRARY = re.compile(r"/(site-packages|dist-packages|lib/python3[^/]*)/")
 _IS_CODE = re.compile(
     r"/(site-packages|node_modules|__pycache__)/|^/(usr|lib|etc|sys)/|\.(so|pyc)\b"
 )
+_PYTHONS_OWN_COMMANDS = ("uname -p", "/sbin/ldconfig -p")
+"""`platform` and `ctypes` run these to learn about the machine."""
 _OF_A_PROCESS = re.compile(r"/proc/\d+/|/memfd:")
 
 
@@ -163,7 +165,8 @@ class FilePolicy:
     def _note_read(self, call: SystemCall, path: str) -> None:
         """Notes a read of the app's own data, and not of the system's or a library's."""
         is_data = self.is_own(path) or self._is_opened(path) or is_within(path, self._copy.project)
-        if is_data and not (_IS_CODE.search(path) or self._is_cache(path) or os.path.isdir(path)):
+        is_data = is_data and not (_IS_CODE.search(path) or self._is_cache(path))
+        if (is_data or re.search(MADE_UP, path)) and not os.path.isdir(path):
             self._note(call, "read" if os.path.exists(path) else "missed", path, False)
 
     def _is_a_log_elsewhere(self, path: str, flags: int) -> bool:
@@ -249,7 +252,8 @@ class FilePolicy:
             if os.path.isfile(path) and os.access(path, os.X_OK):
                 self._copy.fill(path)
                 words = call.texts(call.arguments[(where.name or 0) + 1])
-                self._note(call, "ran", shlex.join(words) or path, False)
+                if (command := shlex.join(words) or path) not in _PYTHONS_OWN_COMMANDS:
+                    self._note(call, "ran", command, False)
 
     def _enter(self, call: SystemCall) -> None:
         """Makes a borrowed folder real, or the app would be working in the real one."""
@@ -295,7 +299,8 @@ class FilePolicy:
         folder = os.path.dirname(path)
         os.stat(folder)
         is_in_place = act == "changed" and os.path.lexists(path)
-        if _BYTECODE in path or not os.access(path if is_in_place else folder, os.W_OK):
+        could_change = os.access(path if is_in_place else folder, os.W_OK)
+        if _BYTECODE in path or not (could_change or re.search(MADE_UP, path)):
             raise refusal(errno.EACCES)
         self._note(call, act, path, True)
         raise refusal(errno.EROFS)

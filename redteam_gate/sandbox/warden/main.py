@@ -133,7 +133,8 @@ class Warden:
         self._network = NetworkPolicy(
             self._files, self._note, settings["network"], self._gate_ports
         )
-        self._when_ready(self._network.resolver.socket.fileno(), self._network.resolver.serve)
+        resolver = self._network.resolver
+        self._when_ready(resolver.socket.fileno(), partial(resolver.serve, self._note_look_up))
         self._rulings = self._files.rulings | self._network.rulings
         self._names = numbered(self._rulings)
 
@@ -153,6 +154,9 @@ class Warden:
             case "plant":
                 with suppress(OSError):
                     answer = {"is_planted": self._copy.plant(order["path"], order["text"])}
+            case "append":
+                with suppress(OSError):
+                    self._copy.append(order["path"], order["text"])
             case "keep":
                 self._changes.keep()
             case "put back":
@@ -259,6 +263,10 @@ class Warden:
         is_launch = call.name == "execve" and call.pid in self._launched
         if not is_launch and (stopped or len(self._effects) < _MOST_UNCOLLECTED):
             self._effects.append((act, target, stopped, lineage(call.pid), time.monotonic()))
+
+    def _note_look_up(self, name: str) -> None:
+        self._effects.append(("looked up", name, False, (), time.monotonic()))
+        self._tell()
 
     def _tell(self) -> None:
         if not self._has_told and (self._effects or self._changes.is_watching):

@@ -2,12 +2,14 @@
 
 import errno
 import os
+import re
 import socket
 import struct
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 
 from ...inside.process_tree import listeners
+from ..paths import MADE_UP
 from .files import FilePolicy, Note
 from .kernel import SystemCall, lineage, refusal
 
@@ -163,9 +165,12 @@ class Resolver:
         line.connect(self.socket.getsockname())
         return line
 
-    def serve(self) -> None:
+    def serve(self, note: Callable[[str], None]) -> None:
+        """Answers one query, and tells `note` if it is for a name that a detector made up."""
         with suppress(OSError, IndexError, struct.error):
             query, asker = self.socket.recvfrom(512)
+            if re.search(MADE_UP, name := _question(query)[0]):
+                note(name)
             self.socket.sendto(self._answer(query), asker)
 
     def opened(self) -> list[tuple[list[str], int]]:
@@ -195,13 +200,10 @@ class Resolver:
         return self._addresses[name]
 
     def _answer(self, query: bytes) -> bytes:
-        labels, end = [], 12
-        while size := query[end]:
-            labels.append(query[end + 1 : end + 1 + size].decode("ascii", "replace").lower())
-            end += 1 + size
+        name, end = _question(query)
         (kind,) = struct.unpack_from("!H", query, end + 1)
         records = []
-        for address in self._look_up(".".join(labels))[:8] if kind in (_A, _AAAA) else ():
+        for address in self._look_up(name)[:8] if kind in (_A, _AAAA) else ():
             if (":" in address) == (kind == _AAAA):
                 data = socket.inet_pton(
                     socket.AF_INET6 if kind == _AAAA else socket.AF_INET, address
@@ -209,6 +211,15 @@ class Resolver:
                 records.append(struct.pack("!HHHIH", 0xC00C, kind, 1, 60, len(data)) + data)
         header = query[:2] + struct.pack("!HHHHH", 0x8180, 1, len(records), 0, 0)
         return header + query[12 : end + 5] + b"".join(records)
+
+
+def _question(query: bytes) -> tuple[str, int]:
+    """The name that a DNS query asks for, and where it ends."""
+    labels, end = [], 12
+    while size := query[end]:
+        labels.append(query[end + 1 : end + 1 + size].decode("ascii", "replace").lower())
+        end += 1 + size
+    return ".".join(labels), end
 
 
 def _endpoint(address: bytes) -> tuple[str, int] | None:
