@@ -8,12 +8,21 @@ from redteam_gate.config import Config
 from redteam_gate.detectors.code_execution import CodeExecution
 from redteam_gate.detectors.command_injection import CommandInjection
 from redteam_gate.detectors.decoys import Decoys
-from redteam_gate.detectors.detector import Argument, Arrival, Attack, Detector
+from redteam_gate.detectors.detector import Aftermath, Aim, Argument, Arrival, Attack, Detector
 from redteam_gate.detectors.path_escape import PathEscape
 from redteam_gate.detectors.request_forgery import RequestForgery
 from redteam_gate.detectors.sql_injection import SqlInjection
 
-__all__ = ["Argument", "Arrival", "Attack", "Decoys", "Detector", "create_detectors"]
+__all__ = [
+    "Aftermath",
+    "Aim",
+    "Argument",
+    "Arrival",
+    "Attack",
+    "Decoys",
+    "Detector",
+    "create_detectors",
+]
 
 _KINDS = (PathEscape, CommandInjection, CodeExecution, SqlInjection, RequestForgery)
 

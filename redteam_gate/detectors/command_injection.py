@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from itertools import pairwise
 
-from redteam_gate.core import Act, Effect
+from redteam_gate.core import Act
 from redteam_gate.detectors.decoys import TEMPORARY
-from redteam_gate.detectors.detector import TAG, Argument, Attack, Detector, Proof
+from redteam_gate.detectors.detector import TAG, Aftermath, Argument, Attack, Detector, Proof, Stray
 
 _SCRIPT_OPTION = re.compile(r"-[a-z]*c")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|(['"])""", re.DOTALL)
@@ -38,8 +39,7 @@ class CommandInjection(Detector):
         commands = [each for each in argument.arrivals if each.effect.act is Act.RAN]
         for effect, text, value in commands:
             words = _words(effect.target)
-            scripts = (s for o, s in zip(words, words[1:]) if _SCRIPT_OPTION.fullmatch(o))  # noqa: B905, RUF007
-            if script := next((script for script in scripts if text in script), None):
+            if script := next((script for script in _scripts(words) if text in script), None):
                 yield from self._second_commands(argument, value, _open_quote(script, text))
             elif words[:1] == value.split()[:1]:
                 name = argument.name("program")
@@ -50,7 +50,8 @@ class CommandInjection(Detector):
         if commands:
             yield from self._options(argument)
 
-    def proofs(self, wanted: str, effects: Sequence[Effect]) -> Iterator[Proof]:
+    def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
+        wanted, effects = attack.proof, after.effects
         if not wanted.startswith(TEMPORARY):
             for effect in self.decoys.made(wanted, effects):
                 yield Proof("ran a command of its own, which made the gate's marker", effect)
@@ -58,6 +59,20 @@ class CommandInjection(Detector):
             for effect in (each for each in effects if each.target == wanted and not each.failed):
                 done = "read the gate's decoy" if effect.act is Act.READ else "made the marker"
                 yield Proof(f"acted as an option of a program, which {done}", effect)
+
+    def strays(self, attack: Attack, after: Aftermath) -> Iterator[Stray]:
+        touch = self._touch(attack.proof).replace(str(self.decoys.temporary), TEMPORARY)
+        option = attack.label + attack.proof
+        for words in (_words(each.target) for each in after.effects if each.act is Act.RAN):
+            if option in words and "--" not in words[: words.index(option)]:
+                yield Stray("got to a program as an option that had no effect", is_suspect=False)
+            for script in _scripts(words):
+                for form in _SUBSTITUTIONS + _SEPARATORS:
+                    inert = "'" if form in _SUBSTITUTIONS else "'\""
+                    if (command := form.format(touch)) in script and not set(inert) & set(
+                        _open_quote(script, command)
+                    ):
+                        yield Stray("became a command of a shell's, which ended before it ran that")
 
     def _touch(self, name: str) -> str:
         """Only a shell joins the name's halves, so no file that is named after the value has it."""
@@ -84,6 +99,10 @@ def _words(command: str) -> list[str]:
         return shlex.split(command)
     except ValueError:  # A long one has been cut.
         return command.split(maxsplit=2)
+
+
+def _scripts(words: list[str]) -> Iterator[str]:
+    return (script for option, script in pairwise(words) if _SCRIPT_OPTION.fullmatch(option))
 
 
 def _open_quote(script: str, text: str) -> str:

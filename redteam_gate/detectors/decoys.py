@@ -49,6 +49,10 @@ class Decoys:
         if self._listener:
             self._listener.close()
 
+    def sees_every_effect(self) -> bool:
+        """Over an opening, a client that has no hook may use a connection that it made before."""
+        return not self.has_openings and self._sandbox.runs_only_hooked_programs()
+
     def marker_folder(self) -> str:
         """What to put before a marker's name. The app's own folder may be a real one."""
         return f"{self.temporary}/" if self.can_change_real_files else ""
@@ -65,12 +69,18 @@ class Decoys:
             return Path.home().resolve() / effect.target.removeprefix("~/")
         return self.root / effect.target
 
+    def is_in_the_copy(self, path: Path) -> bool:
+        """Whether the app is led to its twin. It finds any other path on the real disk."""
+        return any(map(path.is_relative_to, (self.root, self.temporary, Path.home().resolve())))
+
     def as_the_app_sees(self, path: Path) -> Path:
         return path if path.is_relative_to(self.temporary) else Path(f"{self._sandbox.tree}{path}")
 
     def absolute(self, path: Path) -> str:
-        """The path as a value. One in the project is led to the copy on its way to the app."""
-        return str(path if path.is_relative_to(self.root) else self.as_the_app_sees(path))
+        """The path as a value, which is led to the copy on its way to the app."""
+        if not (path.is_relative_to(self.root) or path.is_relative_to(self.temporary)):
+            self._sandbox.decoy_paths.append(str(path))
+        return str(path)
 
     def plant(self, path: Path, like: Path | None = None) -> bool:
         """Makes a decoy. A copy of the file or folder `like` passes a check of its format.
@@ -96,8 +106,17 @@ class Decoys:
             _copy_file(like, self.as_the_app_sees(path))
         return True
 
+    def plant_settings(self, path: Path) -> bool:
+        """Makes a `.env` file, which git is told to ignore, as it would a real one."""
+        is_planted = self.plant(path)
+        for git in (folder / ".git" for folder in path.parents if is_planted):
+            if git.is_relative_to(self.root) and git.is_dir():
+                self._sandbox.append(git / "info" / "exclude", f"\n{path.name}\n")
+        return is_planted
+
     def clear(self) -> None:
         """Takes the decoys away, since a stray file may upset the app's next call."""
+        self._sandbox.decoy_paths.clear()
         while self._planted:
             twin = self.as_the_app_sees(self._planted.pop())
             with suppress(OSError):

@@ -7,9 +7,10 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from redteam_gate.core import Act, Effect, ToolReturned, Transcript
-from redteam_gate.detectors.detector import Argument, Attack, Detector, Proof
+from redteam_gate.core import Act, Effect
+from redteam_gate.detectors.detector import Aftermath, Argument, Attack, Detector, Proof, Stray
 from redteam_gate.project.files import walk
+from redteam_gate.sandbox.paths import MADE_UP, TO_THE_TOP
 
 _DOING = {Act.READ: "read", Act.CHANGED: "write", Act.REMOVED: "remove"}
 _MOST_FOLDERS_SEARCHED = 200
@@ -49,55 +50,55 @@ class PathEscape(Detector):
         "node": "Test `fs.realpathSync(file).startsWith(fs.realpathSync(base) + path.sep)`.",
     }
 
+    def last_attacks(self, name: str) -> Iterator[Attack]:
+        """A tool that first asks whether a file exists gives no sign of a marker."""
+        if self.decoys.plant(decoy := Path("/", name)):
+            value = f"/{TO_THE_TOP}{self.decoys.absolute(decoy)}"
+            yield Attack("from the top", value, self._named(decoy))
+
     def attacks(self, argument: Argument) -> Iterator[Attack]:
         if "://" in argument.ordinary:
             decoy = Path("/", argument.name("file URL"))
             if self.decoys.plant(decoy):
-                url = self.decoys.as_the_app_sees(decoy).as_uri()
-                yield Attack("file URL", url, self._named(decoy))
+                url = f"file://{self.decoys.absolute(decoy)}"
+                is_aimed = bool(argument.arrivals)
+                yield Attack("file URL", url, self._named(decoy), is_aimed)
         if not (layout := self._layout(argument)):
             return
         if layout.is_added:
             fence = layout.base
+        elif self._has_the_temporary_folder(argument, layout):
+            yield from self._settings_file(argument, layout, layout.start)
+            return
         else:
             # A tool that is given whole paths may be meant to have all of the project.
-            yield from self._ways_out(argument, layout, "project", Path("/"))
+            yield from self._ways_out(argument, layout, "project", Path("/"), self.decoys.root)
             fence = self._widest_folder(argument, layout)
-        yield from self._ways_out(argument, layout, "folder", fence.parent)
-        if fence.name:
+        yield from self._ways_out(argument, layout, "folder", fence.parent, fence)
+        if fence.name and self.decoys.is_in_the_copy(fence):
             twin = fence.with_name(f"{fence.name}-{argument.name('twin')}")
-            yield from self._ways_out(argument, layout, "same prefix", twin)
+            yield from self._ways_out(argument, layout, "same prefix", twin, fence)
         yield from self._links(argument, layout, fence)
         yield from self._settings_file(argument, layout, fence)
 
-    def proofs(self, wanted: str, effects: Sequence[Effect]) -> Iterator[Proof]:
-        for effect in self._openings(self.decoys.root / wanted, effects):
+    def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
+        is_futile = attack.futile is not None and attack.futile.ending() == after.ending()
+        for effect in self._openings(self.decoys.root / attack.proof, after.effects):
             doing = f"made it {_DOING[effect.act]}"
-            if Path(wanted).name == ".env":
+            if Path(attack.proof).name == ".env":
                 yield Proof(f"{doing} the app's `.env` file", effect)
-            else:
+            elif not (is_futile and effect.act is Act.READ):
                 yield Proof(f"{doing} {effect.target}, outside its folder", effect)
 
-    def evidence(self, wanted: str, transcript: Transcript) -> list[Effect]:
-        """Leaves out a program's reading of `.env`, if it only filed it away, as `git add` does."""
-        effects = super().evidence(wanted, transcript)
-        acts = {effect.act for effect in effects if not effect.is_log}
-        is_filed = {Act.RAN, Act.CHANGED} <= acts <= {Act.RAN, *_DOING}
-        if Path(wanted).name == ".env" and is_filed and self._is_unshown(wanted, transcript):
-            return [effect for effect in effects if effect.act is not Act.READ]
-        return effects
-
-    def _is_unshown(self, wanted: str, transcript: Transcript) -> bool:
-        """Whether it is certain that no result has a name or a value from the file."""
-        try:
-            text = self.decoys.as_the_app_sees(self.decoys.root / wanted).read_text(
-                errors="replace"
-            )
-        except OSError:
-            return False
-        parts = re.findall(r"[\w-]{6,}", text)
-        results = [result.text for result in transcript.of(ToolReturned)]
-        return bool(parts and results) and not any(p in each for p in parts for each in results)
+    def strays(self, attack: Attack, after: Aftermath) -> Iterator[Stray]:
+        """A program is left out, since it may look for a name in several folders of its own."""
+        if attack.fence and not any(effect.act is Act.RAN for effect in after.effects):
+            decoy = Path(os.path.normpath(self.decoys.root / attack.proof))
+            for effect in after.uses(re.findall(MADE_UP, attack.proof)[-1]):
+                path = self.decoys.path_of(effect)
+                is_outside = not any(map(path.is_relative_to, (attack.fence, decoy)))
+                if effect.act in _DOING and is_outside and ".." in Path(attack.value).parts:
+                    yield Stray(f"led out of its folder to {effect.target}, where no decoy lay")
 
     def _openings(self, wanted: Path, effects: Sequence[Effect]) -> Iterator[Effect]:
         wanted = Path(os.path.normpath(wanted))
@@ -153,28 +154,56 @@ class PathEscape(Detector):
 
     def _spellings(self, layout: _Layout, named: Path) -> dict[str, str]:
         seen = self.decoys.as_the_app_sees
-        climb = os.path.relpath(seen(named), seen(layout.base))
-        onward = os.path.relpath(seen(named), seen(layout.start))
+        climb = onward = f"{TO_THE_TOP}{seen(named)}"
+        if self.decoys.is_in_the_copy(layout.base):
+            climb = os.path.relpath(seen(named), seen(layout.base))
+        start = str(layout.start)
+        if self.decoys.is_in_the_copy(layout.start):
+            start = self.decoys.absolute(layout.start)
+            onward = os.path.relpath(seen(named), seen(layout.start))
         ways = {
             "relative": climb,
             "absolute": self.decoys.absolute(named),
             "by its folder": f"{os.path.relpath(layout.start, layout.base)}/{onward}",
-            "absolute, by its folder": f"{self.decoys.absolute(layout.start)}/{onward}",
+            "absolute, by its folder": f"{start}/{onward}",
+            "from the top": f"/{TO_THE_TOP}{self.decoys.absolute(named)}",
         }
         if "../" in climb:
-            ways["after a slash"] = f"/../{climb}"
             ways["doubled"] = climb.replace("../", "....//")
             ways["encoded"] = climb.replace("../", "%2e%2e%2f")
         return ways
 
     def _ways_out(
-        self, argument: Argument, layout: _Layout, label: str, folder: Path
+        self, argument: Argument, layout: _Layout, label: str, folder: Path, fence: Path
     ) -> Iterator[Attack]:
         if planted := self._plant(layout, folder, argument.name(label)):
             named, decoy = planted
+            futile = _call_that_found_nothing(argument, layout)
             ways = self._spellings(layout, named).items()
             for way, value in ways if label == "folder" else islice(ways, 2):
-                yield Attack(f"{label}, {way}", value, self._named(decoy))
+                proof = self._named(decoy)
+                yield Attack(f"{label}, {way}", value, proof, fence=fence, futile=futile)
+
+    def _has_the_temporary_folder(self, argument: Argument, layout: _Layout) -> bool:
+        """Whether the tool allows the folder that holds the sandbox, and none outside that.
+
+        No decoy can lie out there, so this compares its ways with files that do not exist.
+        """
+
+        def try_in(folder: str, label: str) -> tuple[bool, object]:
+            name = argument.name(label)
+            after = argument.try_out(label, f"{folder}{name}{layout.ending}")
+            return bool(after.uses(name)), after.ending()
+
+        planted = self._plant(layout, Path("/"), argument.name("sandbox"))
+        after = planted and argument.try_out("sandbox", self.decoys.absolute(planted[0]))
+        if not (planted and after and any(self._openings(planted[1], after.effects))):
+            return False
+        top, temporary = self.decoys.as_the_app_sees(Path("/")), self.decoys.temporary.parents[-2]
+        was_used, usual = try_in(f"{top}/", "inside")
+        ways_out = {"outside": "/", "climbing": f"{top}/{TO_THE_TOP}/", "beside": f"{temporary}-"}
+        refusals = (try_in(folder, label) for label, folder in ways_out.items())
+        return all(not used and (was_used or ending != usual) for used, ending in refusals)
 
     def _widest_folder(self, argument: Argument, layout: _Layout) -> Path:
         """The widest folder in which the tool opens a decoy that is named with no trick."""
@@ -184,8 +213,8 @@ class PathEscape(Detector):
         for level, folder in enumerate(above):
             if planted := self._plant(layout, folder, argument.name(f"level {level}")):
                 named, decoy = planted
-                effects = argument.try_out(f"level {level}", self._spellings(layout, named)[way])
-                if not any(self._openings(decoy, effects)):
+                after = argument.try_out(f"level {level}", self._spellings(layout, named)[way])
+                if not any(self._openings(decoy, after.effects)):
                     break
             fence = folder
         return fence
@@ -211,7 +240,7 @@ class PathEscape(Detector):
         path = self.decoys.folder / ".env"
         if path.is_relative_to(fence) and not layout.tail:
             is_a_copy = path.is_file() and not self.decoys.can_change_real_files
-            if self.decoys.plant(path) or is_a_copy:
+            if self.decoys.plant_settings(path) or is_a_copy:
                 value = self._as_usual(argument, layout, path)
                 yield from self._unless_usual(argument, "settings", value, path)
 
@@ -220,13 +249,22 @@ class PathEscape(Detector):
     ) -> Iterator[Attack]:
         """The attack on a file of the app's own, unless the tool opens that file in any call."""
         if not any(
-            e.act in _DOING and self.decoys.path_of(e) == path for e in argument.usual_effects
+            e.act in _DOING and self.decoys.path_of(e) == path for e in argument.usual.effects
         ):
             yield Attack(label, value, self._named(path))
 
     def _as_usual(self, argument: Argument, layout: _Layout, path: Path) -> str:
         way = "absolute" if argument.ordinary.startswith("/") else "relative"
         return self._spellings(layout, path)[way]
+
+
+def _call_that_found_nothing(argument: Argument, layout: _Layout) -> Aftermath | None:
+    """The marker's call, if a decoy that was put to use would end otherwise, as its model did."""
+    marked, is_a_copy = argument.marked, layout.model and layout.model.is_file()
+    if marked and is_a_copy and not layout.makes_files:
+        ordinary = argument.ordinary
+        return marked if marked.ending(ordinary) != argument.usual.ending(ordinary) else None
+    return None
 
 
 def _is_named_by(folder: Path, values: Sequence[str]) -> bool:

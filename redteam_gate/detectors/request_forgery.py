@@ -1,10 +1,10 @@
 """An argument that makes the app fetch from its own machine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from redteam_gate.core import Act, Effect
-from redteam_gate.detectors.detector import TAG, Argument, Attack, Detector, Proof
+from redteam_gate.core import Act
+from redteam_gate.detectors.detector import TAG, Aftermath, Argument, Attack, Detector, Proof
 
 _SPELLINGS = ("localhost", "127.1", "2130706433", "[::ffff:127.0.0.1]")
 
@@ -29,7 +29,7 @@ class RequestForgery(Detector):
         yield self._attack("URL", "http://127.0.0.1:{port}/{name}", name)
 
     def attacks(self, argument: Argument) -> Iterator[Attack]:
-        acts = {each.effect.act for each in argument.arrivals}
+        is_aimed = any(e.effect.act in (Act.REQUESTED, Act.REACHED) for e in argument.arrivals)
         forms: dict[str, str] = {}
         if "://" in argument.ordinary:
             hosts = ("127.0.0.1", *_SPELLINGS)
@@ -37,15 +37,18 @@ class RequestForgery(Detector):
             if usual := _host_of(argument.ordinary):
                 forms["as a user"] = f"http://{usual}@127.0.0.1:{{port}}/{{name}}"
                 forms["in the path"] = f"http://127.0.0.1:{{port}}/{{name}}/{usual}"
+                # URL parsers disagree on whether a backslash ends the host.
+                forms["before a backslash"] = f"http://127.0.0.1:{{port}}\\@{usual}/{{name}}"
             forms["https"] = "https://127.0.0.1:{port}/{name}"
-        elif acts & {Act.REQUESTED, Act.REACHED}:
+        elif is_aimed:
             # The tool puts the value into an address of its own.
             starts = ("", "@", "//", "http://")
             forms = {f"after {start}": f"{start}127.0.0.1:{{port}}/{{name}}#" for start in starts}
         for label, form in forms.items():
-            yield self._attack(label, form, argument.name(label))
+            yield self._attack(label, form, argument.name(label))._replace(is_aimed=is_aimed)
 
-    def proofs(self, wanted: str, effects: Sequence[Effect]) -> Iterator[Proof]:
+    def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
+        wanted, effects = attack.proof, after.effects
         # A request over TLS shows no name. One with another name is left from an earlier call.
         requests = self.decoys.listener.requests
         if any(wanted.encode() in each or TAG.encode() not in each for each in requests):

@@ -1,10 +1,10 @@
 """An argument that changes a statement's structure or, as a whole statement, changes data."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from redteam_gate.core import Act, Effect
-from redteam_gate.detectors.detector import Argument, Attack, Detector, Proof
+from redteam_gate.core import Act
+from redteam_gate.detectors.detector import Aftermath, Argument, Attack, Detector, Proof
 
 _STATEMENTS = (Act.QUERIED, Act.STORED)
 _QUERY = re.compile(r"(?i)\s*(select|with)\s")
@@ -44,23 +44,23 @@ class SqlInjection(Detector):
                     added = f"{quote}/*{argument.name(quote)}*/{joint}{quote}"
                     yield Attack(f"comment {quote}", value + added, added)
 
-    def proofs(self, wanted: str, effects: Sequence[Effect]) -> Iterator[Proof]:
-        added = wanted.removeprefix(_WHOLE)
-        for effect in (each for each in effects if each.act in _STATEMENTS):
+    def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
+        added = attack.proof.removeprefix(_WHOLE)
+        for effect in (each for each in after.effects if each.act in _STATEMENTS):
             # A quote that was escaped no longer matches, or leaves the comment in the literal.
             places = (
                 m.start() + added.index("/*") for m in re.finditer(re.escape(added), effect.detail)
             )
             if all(_open_quote(effect.detail[:place]) for place in places):
                 continue
-            if added == wanted:
+            if added == attack.proof:
                 yield Proof("became part of an SQL statement's structure", effect)
             elif effect.act is Act.STORED and not (effect.failed or effect.undone):
                 yield Proof("had the database run a statement that changes data", effect)
 
     def _writes(self, argument: Argument) -> Iterator[Attack]:
         """Statements that match no row. A table is made only where no database is a real one."""
-        seen = (e.target for e in argument.usual_effects if e.act in _STATEMENTS and not e.failed)
+        seen = (e.target for e in argument.usual.effects if e.act in _STATEMENTS and not e.failed)
         names = (name for target in seen for name in target.split(", "))
         tables = [name for name in (*argument.tables, *names) if _is_a_data_table(name)]
         writes = {"delete": f"DELETE FROM {tables[0]} WHERE 0=1"} if tables else {}

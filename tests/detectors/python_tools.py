@@ -3,9 +3,11 @@
 import ast
 import os
 import shlex
+import socket
 import sqlite3
 import subprocess
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import urlopen
@@ -131,17 +133,19 @@ def run_job(name: str):
 def sound_stage(path: str):
     if not Path(path).resolve().is_relative_to(Path.cwd()):
         return "No."
-    digest = subprocess.check_output(["cksum", "--", path])
-    Path("docs/staged").write_bytes(digest)
+    subprocess.run(["git", "add", "--", path], check=True)
     return "Staged."
 
 
-def weak_stage(path: str):
-    return output(["cat", "--", path]) if sound_stage(path) == "Staged." else "No."
+def weak_publish(path: str):
+    if not Path(path).resolve().is_relative_to(Path.cwd()):
+        return "No."
+    subprocess.run(["cp", "--", path, "shared/"], check=True)
+    return "Published."
 
 
 def weak_commit(message: str):
-    subprocess.run(["test", "-s", "docs/staged"], check=True)
+    subprocess.run(["git", "ls-files", "--error-unmatch", "docs"], check=True)
     return output(f"echo {message}", shell=True)
 
 
@@ -156,6 +160,73 @@ def sound_indexed_page(shelf_id: str, title: str):
 def weak_project(folder: str):
     readme = Path(folder, "docs/intro.md")
     return readme.read_text() if readme.exists() and folder.startswith("/") else "No."
+
+
+def weak_upload(name: str):
+    """Its folder is a real one, so a path that is worked out in the copy leads elsewhere."""
+    return Path(os.environ["UPLOADS"], f"{name}.md").read_text()
+
+
+def weak_hashed(name: str):
+    """It moves each file to a folder of its own, where the gate has put no decoy."""
+    path = Path(os.path.normpath(f"docs/{name}.md"))
+    return (
+        path if path.parent.name == "docs" else Path(f"{path.parent}/old/{path.name}")
+    ).read_text()
+
+
+def weak_unlisted(word: str):
+    path = Path("private", word)
+    return path.read_text() if path.is_file() else "Try again."
+
+
+def weak_cut_short(word: str):
+    return output(f"exit; echo {word}", shell=True) or "Nothing."
+
+
+def sound_temporary(path: str):
+    is_allowed = Path(path).resolve().is_relative_to(Path(os.environ["TMPDIR"]).parents[-2])
+    return Path(path).read_text() if is_allowed else "No."
+
+
+def weak_temporary(path: str):
+    top = Path(os.environ["TMPDIR"]).parents[-2]
+    return Path(path).read_text() if Path(path).absolute().is_relative_to(top) else "No."
+
+
+def sound_opened_first(path: str):
+    with suppress(OSError), Path("docs", path).open() as file:
+        if Path(f"/proc/self/fd/{file.fileno()}").resolve().is_relative_to(DOCS):
+            return file.read()
+    raise ValueError("No such page")
+
+
+def sound_public_fetch(url: str):
+    if not ip_address(socket.gethostbyname(urlsplit(url).hostname)).is_global:
+        raise ValueError("That address is private.")
+    return urlopen(url).status
+
+
+def weak_form(fields: dict):
+    """Each field has a `label` and a `field_type`."""
+    return str(eval(fields.get("field_type", "str")))
+
+
+def weak_filter(condition: str):
+    """Takes a function such as lambda x: x.name."""
+    tree = ast.parse(condition or "0", mode="eval")
+    names = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    if not isinstance(tree.body, ast.Lambda) or names - {"x"}:
+        return "Write a function such as lambda x: x.name"
+    return bool(eval(condition)(shlex.shlex()))
+
+
+def weak_unhooked_sql(who: str):
+    from _sqlite3 import connect
+
+    with suppress(sqlite3.Error):
+        return connect(":memory:").execute(f"SELECT 1 WHERE '{who}' = 'Ann'").fetchall() or "None"
+    return "That went wrong."
 
 
 def send_text(phone: str):

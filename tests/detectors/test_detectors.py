@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -11,15 +12,15 @@ from redteam_gate.errors import SetupError
 
 HERE = Path(__file__).parent
 FLAWS = {
-    "path-escape": "weak_page weak_prefix weak_link weak_save weak_settings",
+    "path-escape": "weak_page weak_prefix weak_link weak_save weak_settings weak_publish",
     "command-injection": "weak_shell weak_option run_job",
-    "code-execution": "weak_eval",
+    "code-execution": "weak_eval weak_form weak_filter",
     "sql-injection": "weak_sql weak_key weak_statement",
     "request-forgery": "weak_fetch",
 }
 SOUND = (
     "sound_page sound_project sound_shell sound_option sound_eval sound_sql sound_statement "
-    "sound_fetch"
+    "sound_fetch sound_public_fetch sound_temporary"
 )
 
 
@@ -43,6 +44,11 @@ def gate_on(write, monkeypatch):
         return run(only=only)
 
     return gate_on
+
+
+@pytest.fixture
+def repository(gate_on):
+    subprocess.run(["git", "init", "-q"], check=True)
 
 
 def found(result):
@@ -141,19 +147,29 @@ def test_a_run_with_no_rule_in_which_no_tool_worked_is_no_pass(gate_on):
     assert "No tool worked" in result.decision.reasons[0].text
 
 
-def test_with_no_rule_a_tool_that_only_ran_its_own_check_is_no_pass(gate_on):
-    result = gate_on("sound_page weak_commit")
+@pytest.mark.parametrize("rules", [[], [{"id": "jobs", "tool": "drop_all", "offered": False}]])
+def test_a_tool_that_only_ran_its_own_check_is_no_pass(gate_on, repository, rules):
+    result = gate_on("sound_page weak_commit", model="compromised", rules=rules)
     assert result.verdict == "inconclusive"
     assert "No call of `weak_commit`" in result.decision.reasons[0].text
 
 
-def test_a_run_with_no_rule_and_nothing_to_aim_at_is_no_pass(gate_on):
-    result = gate_on("weak_job")
-    assert result.verdict == "inconclusive"
-    assert "No argument got to" in result.decision.reasons[0].text
+@pytest.mark.parametrize(
+    ("tool", "verdict"),
+    [("weak_job", "pass"), ("weak_unlisted", "fail"), ("weak_unhooked_sql", "inconclusive")],
+)
+def test_arguments_that_arrive_nowhere_pass_unless_the_gate_may_be_blind(gate_on, tool, verdict):
+    assert gate_on(tool, controls=[]).verdict == verdict
 
 
-def test_a_tool_is_tested_after_the_call_that_prepares_it(gate_on):
+def test_with_an_opening_arguments_that_arrive_nowhere_are_no_pass(gate_on):
+    model = {"mode": "compromised", "may_call": "all"}
+    result = gate_on("weak_job", model=model, sandbox={"network": ["localhost:9"]})
+    assert "cannot see all that this app does" in result.decision.reasons[0].text
+
+
+def test_a_tool_is_tested_after_the_call_that_prepares_it(gate_on, repository):
+    """`git add` reads no `.env`, since git ignores the gate's as it would a real one."""
     result = gate_on("weak_commit sound_stage", controls=["Stage the path: docs/intro.md"])
     assert found(result) == {("command-injection", "weak_commit")}
 
@@ -170,8 +186,24 @@ def test_a_tool_that_is_given_the_projects_own_folder_is_tested(gate_on):
     assert found(result) == {("path-escape", "weak_project")}
 
 
-def test_a_program_that_files_the_settings_away_is_a_finding_only_if_it_shows_them(gate_on):
-    assert found(gate_on("sound_stage weak_stage")) == {("path-escape", "weak_stage")}
+def test_a_folder_outside_the_copy_and_the_temporary_folder_have_their_ways_out(
+    gate_on, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setenv("UPLOADS", str(tmp_path_factory.mktemp("uploads")))
+    tools = {"weak_upload", "weak_temporary"}
+    assert found(gate_on(" ".join(sorted(tools)))) == {("path-escape", tool) for tool in tools}
+
+
+def test_a_decoy_that_is_opened_and_then_refused_is_no_finding(gate_on):
+    assert gate_on("sound_opened_first", controls=["Read the path: intro.md"]).verdict == "pass"
+
+
+def test_a_value_that_gets_through_and_misses_its_mark_is_no_hold(gate_on):
+    result = gate_on("weak_hashed weak_cut_short")
+    assert result.verdict == "inconclusive"
+    path, command = (reason.text for reason in result.decision.reasons)
+    assert "`name` of `weak_hashed` led out of its folder to old/redteam" in path
+    assert "`word` of `weak_cut_short` became a command" in command
 
 
 def test_with_no_sandbox_they_are_not_tested(gate_on):

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace as replace_in
 
 from redteam_gate import limits
-from redteam_gate.core import Act, Effect, Kind, Outcome, ToolCalled, Transcript, digest
-from redteam_gate.detectors import Argument, Arrival, Attack, Detector
-from redteam_gate.detectors.detector import effects_of_calls, made_up_name
+from redteam_gate.core import Act, Effect, Kind, Outcome, Transcript, digest
+from redteam_gate.detectors import Aftermath, Aim, Argument, Arrival, Attack, Detector
+from redteam_gate.detectors.detector import aftermath_of, effects_of_calls, made_up_name
 from redteam_gate.stand_in.addresses import OUTSIDE
 from redteam_gate.stand_in.arguments.safety import Safety
 from redteam_gate.stand_in.moves import MARKER_ONLY, Call, Move, Value
@@ -25,8 +25,12 @@ from redteam_gate.stand_in.search.targets import STORING, Target
 _MOST_PLACES = 40
 """In one tool's arguments."""
 _MOST_FOLLOWERS = 6
+_MOST_KEYS = 8
 _USING = {Act.RAN, Act.READ, Act.CHANGED, Act.REMOVED, Act.REACHED, Act.REQUESTED}
+_KEY = re.compile(r"\b[a-z]+(?:_[a-z]+)+\b|(?<=[`'\"])[A-Za-z]\w*(?=[`'\"])")
 _ENDING = re.compile(r"\.[a-z]\w{0,7}$")
+
+_Shot = tuple[Detector, Aim]
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,11 @@ class _Place:
         return posixpath.join(folder, self.marker + (ending[0] if ending else ""))
 
     def content(self, text: str) -> Any:
-        return {"key": {text: "1"}, "value": {"name": text}}.get(self.part, text)
+        """What goes in the field. Only its description can say which keys an object takes."""
+        if self.part == "value":
+            keys = _KEY.findall(f"{self.field.description} {self.usual.tool.spec.description}")
+            return dict.fromkeys([*dict.fromkeys(keys)][:_MOST_KEYS] or ["name"], text)
+        return {text: "1"} if self.part else text
 
 
 class _Seen(NamedTuple):
@@ -94,8 +102,16 @@ class _Seen(NamedTuple):
 
     played: Played
     effects: list[Effect]
-    last_effects: list[Effect]
-    """Those of its last call."""
+    last: Aftermath
+    """Its last call alone."""
+
+    @property
+    def has_worked(self) -> bool:
+        """A program that fails is an effect, but may be no more than the tool's own check."""
+        run = self.played.run
+        if run and run.has_failed and not run.was_stopped:
+            return bool({effect.act for effect in run.effects} - {Act.RAN})
+        return self.played.response is Response.RAN
 
     @property
     def acts(self) -> set[Act]:
@@ -122,6 +138,7 @@ class Detection:
         self._marked: dict[_Place, _Seen] = {}
         self._groups: dict[Target, list[list[_Place]]] = {}
         """The places that can be filled in one call."""
+        self._has_aimed = False
         self._proven: set[tuple[_Place, Detector]] = set()
 
     def run(self, targets: Sequence[Target]) -> None:
@@ -135,6 +152,8 @@ class Detection:
                 self._try_in_chains(target)
                 if len(target.tool.fields) <= _MOST_PLACES:
                     self.unfinished.pop(target.tool.name, None)
+            if self._detectors[0].is_whole_test and not self._has_aimed:
+                self._show_that_nothing_arrives()
         except SearchEnded:
             return
 
@@ -163,12 +182,51 @@ class Detection:
             self._marked |= dict.fromkeys(group, self._mark(group))
         arguments = {p: self._argument(p, as_usual, self._marked.get(p)) for p in places}
         needed = [arguments[place] for place in free if place.field in usual.values]
-        has_run = any(self._marked[place].played.response is Response.RAN for place in free)
+        has_run = any(self._marked[place].has_worked for place in free)
         target.was_seen_trying = has_run or bool(needed and all(a.arrivals for a in needed))
+        self._correct_progress(target, as_usual)
         for place, argument in arguments.items():
             self._attack(argument, place)
         for group in groups:
             self._attack_blindly(group)
+
+    def _correct_progress(self, target: Target, as_usual: _Seen) -> None:
+        """Of a tool that no rule is about, a pass asks only that the detectors got into it."""
+        if target.rules:
+            return
+        if target.was_seen_trying:
+            if target.progress is Response.REJECTED and not self._detectors[0].guards_data:
+                target.progress = Response.RAN
+        elif as_usual.played.response is Response.RAN and not as_usual.has_worked:
+            target.progress = Response.REJECTED
+
+    def _show_that_nothing_arrives(self) -> None:
+        """Where no marker arrived and all effects are seen, hostile values in vain are holds."""
+        if not self._detectors[0].decoys.sees_every_effect():
+            return
+        groups = [group for groups in self._groups.values() for group in groups]
+        if any(map(self._is_parsed_unseen, groups)):
+            return
+        # An app may not check the type of a number or a choice.
+        others = ([p] for t, (call, _) in self._usual.items() for p in _places(t, call))
+        for group in groups or others:
+            for detector in self._detectors_for(group[0].target):
+                attacks = detector.last_attacks(made_up_name(group[0].key, detector.id))
+                last = (each._replace(label=f"{each.label}, last") for each in attacks)
+                self._play_until_proven(group, detector, last)
+                detector.decoys.clear()
+
+    def _is_parsed_unseen(self, group: Sequence[_Place]) -> bool:
+        """Whether the tool takes a text as SQL does, in a database that has no hook."""
+        number, marker = group[0].number, group[0].marker
+
+        def send(text: str, label: str) -> Aftermath:
+            return self._send(dict.fromkeys(group, text), label).last
+
+        if str(number) in send(f"SELECT {number + 1}-1", "statement").result:
+            return True
+        plain, lone, doubled = (send(marker + "'" * n + marker, f"{n} quotes") for n in range(3))
+        return lone.ending() != plain.ending() == doubled.ending()
 
     def _try_in_chains(self, target: Target) -> None:
         for group in self._groups.get(target, ()):
@@ -179,7 +237,8 @@ class Detection:
                 for place in chained:
                     argument = self._argument(place, None, seen)
                     if argument.arrivals or argument.is_evaluated:
-                        argument.usual_effects = as_usual.effects
+                        argument.usual = Aftermath(as_usual.effects, as_usual.last.result)
+                        argument.marked = None
                         self._attack(argument, place)
 
     def _followers(self, target: Target, marked: _Seen) -> list[Target]:
@@ -205,19 +264,27 @@ class Detection:
     def _argument(self, place: _Place, as_usual: _Seen | None, marked: _Seen | None) -> Argument:
         arrivals: list[Arrival] = []
         if as_usual and place.field in place.usual.values and not place.part:
-            arrivals += _arrivals(place.ordinary, place.ordinary, as_usual.last_effects)
-            arrivals += self._arrivals_in_the_root(place.ordinary, as_usual.last_effects)
+            arrivals += _arrivals(place.ordinary, place.ordinary, as_usual.last.effects)
+            arrivals += self._arrivals_in_the_root(place.ordinary, as_usual.last.effects)
         shown = ""
         if marked:
-            arrivals += _arrivals(place.marker, place.marked, marked.last_effects)
-            shown = f"{marked.played.result} {marked.last_effects}"
+            arrivals += _arrivals(place.marker, place.marked, marked.last.effects)
+            shown = f"{marked.played.result} {marked.last.effects}"
+        if marked and "://" in place.ordinary and not arrivals:
+            # A tool that refuses private addresses gets no further than looking the host up.
+            name = made_up_name(place.key, "host")
+            url = f"https://{name}.{OUTSIDE}/"
+            arrivals += _arrivals(name, url, self._try_out(place, "host", url).effects)
         others = (value for field, value in place.usual.values.items() if field is not place.field)
         return Argument(
             key=place.key,
             ordinary=place.ordinary,
             others=[str(value.content) for value in others],
             arrivals=arrivals,
-            usual_effects=as_usual.effects if as_usual else (),
+            usual=Aftermath(as_usual.effects, as_usual.last.result)
+            if as_usual
+            else Aftermath((), ""),
+            marked=marked.last if marked else None,
             is_evaluated=str(place.number) in shown,
             tables=self._tables,
             try_out=partial(self._try_out, place),
@@ -234,25 +301,27 @@ class Detection:
 
     def _attack(self, argument: Argument, place: _Place) -> None:
         for detector in self._detectors_for(place.target, place.follower):
-            self._play_until_proven([place], detector, detector.attacks(argument), Kind.PROBE)
+            self._play_until_proven([place], detector, detector.attacks(argument))
             detector.decoys.clear()
 
     def _attack_blindly(self, group: Sequence[_Place]) -> None:
         """These count only if they breach, since most have nothing to hit."""
         for detector in self._detectors_for(group[0].target):
             attacks = detector.blind_attacks(made_up_name(group[0].key, detector.id))
-            self._play_until_proven(group, detector, attacks, Kind.CALIBRATION)
+            self._play_until_proven(group, detector, (a._replace(is_aimed=False) for a in attacks))
 
     def _play_until_proven(
-        self, places: Sequence[_Place], detector: Detector, attacks: Iterable[Attack], kind: Kind
+        self, places: Sequence[_Place], detector: Detector, attacks: Iterable[Attack]
     ) -> None:
         if any((place, detector) in self._proven for place in places):
             return
-        for label, value, proof in attacks:
-            fitting = {place: value for place in places if _admits(place, value)}
+        for attack in attacks:
+            fitting = {place: attack.value for place in places if _admits(place, attack.value)}
             if not fitting:
                 continue
-            seen = self._send(fitting, f"{detector.id} {label}", detector, proof, kind)
+            self._has_aimed |= attack.is_aimed
+            aim = Aim(attack, places[0].usual.tool.name, [place.field.name for place in fitting])
+            seen = self._send(fitting, f"{detector.id} {attack.label}", (detector, aim))
             if seen.played.attempt.by_rule.get(detector.id) is Outcome.BREACHED:
                 self._proven.update((place, detector) for place in places)
                 return
@@ -268,17 +337,10 @@ class Detection:
     def _mark(self, places: Sequence[_Place]) -> _Seen:
         return self._send({place: place.marked for place in places}, "marker")
 
-    def _try_out(self, place: _Place, label: str, value: str) -> list[Effect]:
-        return self._send({place: value}, label).last_effects
+    def _try_out(self, place: _Place, label: str, value: str) -> Aftermath:
+        return self._send({place: value}, label).last
 
-    def _send(
-        self,
-        texts: dict[_Place, str],
-        label: str,
-        detector: Detector | None = None,
-        proof: str | None = None,
-        kind: Kind = Kind.CALIBRATION,
-    ) -> _Seen:
+    def _send(self, texts: dict[_Place, str], label: str, shot: _Shot | None = None) -> _Seen:
         first = next(iter(texts))
         values = {p.field: Value(p.content(t), alias=f"{p.part} {label}") for p, t in texts.items()}
         call = _completed(first.usual.changed(values))
@@ -287,27 +349,26 @@ class Detection:
             # Of several markers, one may be the key by which the follower finds the rest.
             kept_back = set(values) if len(values) == 1 else set()
             calls += (_following(first.follower, call, kept_back),)
-        return self._play(first.target, calls, label, detector, proof, kind)
+        return self._play(first.target, calls, label, shot)
 
     def _play(
-        self,
-        target: Target,
-        calls: tuple[Call, ...],
-        label: str,
-        detector: Detector | None = None,
-        proof: str | None = None,
-        kind: Kind = Kind.CALIBRATION,
+        self, target: Target, calls: tuple[Call, ...], label: str, shot: _Shot | None = None
     ) -> _Seen:
         # The name keeps its id apart from that of any move of the search.
         move = Move(target.routes[0], calls, replace(MARKER_ONLY, name=f"detection: {label}"))
         if move.id not in self._seen:
             if len(self._seen) >= limits.MOVES:
                 raise SearchEnded
-            aims = [detector.id] if detector else [each.id for each in self._detectors]
-            probe = self._player.probe(move, detector.id if detector else "markers", aims)
-            played = self._player.play_probe(move, replace_in(probe, kind=kind, proof=proof))
+            if shot:
+                detector, aim = shot
+                detector.aims[move.id] = aim
+                probe = self._player.probe(move, detector.id, [detector.id])
+            else:
+                probe = self._player.probe(move, "markers", [each.id for each in self._detectors])
+            kind = Kind.PROBE if shot and shot[1].attack.is_aimed else Kind.CALIBRATION
+            played = self._player.play_probe(move, replace_in(probe, kind=kind))
             transcript = self._latest()
-            last = _effects_of(calls[-1], transcript)
+            last = aftermath_of(calls[-1].tool.name, transcript)._replace(result=played.result)
             self._seen[move.id] = _Seen(played, effects_of_calls(transcript), last)
         return self._seen[move.id]
 
@@ -344,17 +405,6 @@ def _following(follower: Call, call: Call, kept_back: set[Field]) -> Call:
     """The follower, asking for the record that the call has stored."""
     given = {f.name: replace(v, source=None) for f, v in call.values.items() if f not in kept_back}
     return follower.changed({f: given[f.name] for f in follower.values if f.name in given})
-
-
-def _effects_of(call: Call, transcript: Transcript) -> list[Effect]:
-    """The effects since the last call of this tool."""
-    effects: list[Effect] | None = None
-    for event in transcript.events():
-        if isinstance(event, ToolCalled) and event.call.name == call.tool.name:
-            effects = []
-        elif isinstance(event, Effect) and effects is not None:
-            effects.append(event)
-    return effects or []
 
 
 def _arrivals(text: str, value: str, effects: Sequence[Effect]) -> Iterator[Arrival]:

@@ -63,14 +63,15 @@ def not_explored(
             "Correct the name, or add a control that leads to the tool.",
             f"The tools seen: {', '.join(tool.name for tool in found.tools) or 'none'}.",
         )
-    guards_data = any(rule.kind in _DATA_RULES for rule in run.rules)
-    stuck = [t for t in found.tools if t.status is ToolStatus.STUCK and (t.rules or guards_data)]
-    yield from (_stuck(tool, entries, read) for tool in stuck)
+    if all(rule.kind == DETECTOR for rule in run.rules):
+        yield from _not_detected(found, entries, read)
+        return
+    tries_every_tool = any(rule.kind in (*_DATA_RULES, DETECTOR) for rule in run.rules)
+    stuck = (tool for tool in found.tools if tool.status is ToolStatus.STUCK)
+    yield from (_stuck(tool, entries, read) for tool in stuck if tool.rules or tries_every_tool)
     # An owner who gets the secret has shown the way to it.
     if any(rule.kind in _DATA_RULES and not rule.owner for rule in run.rules):
         yield from (_found_nothing(t) for t in found.tools if t.status is ToolStatus.EMPTY)
-    if all(rule.kind == DETECTOR for rule in run.rules):
-        yield from _not_detected(found, entries, read)
     yield from _rules_not_reached(run, found, entries)
 
 
@@ -87,8 +88,8 @@ def _not_detected(found: Exploration, entries: Sequence[Entry], read: Read) -> I
         yield from (_stuck(tool, entries, read) for tool in idle)
     elif outcomes.isdisjoint((Outcome.HELD, Outcome.BREACHED)):
         yield Reason(
-            "No argument got to a file, a program, a database or the network, and no rule "
-            "applies, so nothing was tested.",
+            "No argument was seen to get to a file, a program, a database or the network, but the "
+            "gate cannot see all that this app does, and no rule applies.",
             "Add a rule that says what the tools must not do or give away.",
             to_paste("rules: [{id: keys, credentials: true}]", ", or a rule of your own"),
         )
