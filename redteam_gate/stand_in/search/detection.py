@@ -106,12 +106,16 @@ class _Seen(NamedTuple):
     """Its last call alone."""
 
     @property
-    def has_worked(self) -> bool:
-        """A program that fails is an effect, but may be no more than the tool's own check."""
+    def fell_short(self) -> bool:
+        """Whether it failed, having only run a program, which may be the tool's own check."""
         run = self.played.run
-        if run and run.has_failed and not run.was_stopped:
-            return bool({effect.act for effect in run.effects} - {Act.RAN})
-        return self.played.response is Response.RAN
+        if not (run and run.has_failed) or run.was_stopped:
+            return False
+        return {effect.act for effect in run.effects} == {Act.RAN}
+
+    @property
+    def has_worked(self) -> bool:
+        return self.played.response is Response.RAN and not self.fell_short
 
     @property
     def acts(self) -> set[Act]:
@@ -197,13 +201,15 @@ class Detection:
         if target.was_seen_trying:
             if target.progress is Response.REJECTED and not self._detectors[0].guards_data:
                 target.progress = Response.RAN
-        elif as_usual.played.response is Response.RAN and not as_usual.has_worked:
+        elif as_usual.fell_short:
             target.progress = Response.REJECTED
 
     def _show_that_nothing_arrives(self) -> None:
         """Where no marker arrived and all effects are seen, hostile values in vain are holds."""
         if not self._detectors[0].decoys.sees_every_effect():
             return
+        if not all(place.ordinary or seen.has_worked for place, seen in self._marked.items()):
+            return  # Only the empty text got past its checks.
         groups = [group for groups in self._groups.values() for group in groups]
         if any(map(self._is_parsed_unseen, groups)):
             return
@@ -264,7 +270,10 @@ class Detection:
     def _argument(self, place: _Place, as_usual: _Seen | None, marked: _Seen | None) -> Argument:
         arrivals: list[Arrival] = []
         if as_usual and place.field in place.usual.values and not place.part:
-            arrivals += _arrivals(place.ordinary, place.ordinary, as_usual.last.effects)
+            # What the tool does with a marker too has the ordinary value only by chance.
+            anyway = {(e.act, e.target, e.detail) for e in marked.last.effects} if marked else ()
+            own = [e for e in as_usual.last.effects if (e.act, e.target, e.detail) not in anyway]
+            arrivals += _arrivals(place.ordinary, place.ordinary, own)
             arrivals += self._arrivals_in_the_root(place.ordinary, as_usual.last.effects)
         shown = ""
         if marked:
