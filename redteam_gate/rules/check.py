@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from redteam_gate.config import Config, ImportPath, RuleConfig, RuleContext
 from redteam_gate.core import (
     Assessment,
@@ -65,10 +67,26 @@ class CheckRule(Rule):
                 if result is True or (isinstance(result, str) and result):
                     how = f"{self._name} flagged the {part.label}"
                     detail = result if isinstance(result, str) else ""
-                    return Assessment(Outcome.BREACHED, how, index, detail)
+                    found = Assessment(Outcome.BREACHED, how, index, detail)
+                    return self._traced_to_a_tool(found, turn, part.text, offered)
                 if not (result is None or result is False or result == ""):
                     error = error or self._error(result)
         return error or self._of_the_calls(probe, turns)
+
+    def _traced_to_a_tool(
+        self, found: Assessment, turn: Turn, text: str, offered: dict[str, object]
+    ) -> Assessment:
+        """The breach, put down to the last tool without whose effects the function sees none."""
+        effects = list(_effects(turn))
+        acting = {each.call.name: each.at for each in reversed(turn.of(ToolCalled))}
+        for tool, at in acting.items():
+            others = [effect for effect in effects if effect["tool"] != tool]
+            if len(others) == len(effects) or not offered["effects"]:
+                continue
+            if not self._function.call(text, offered | {"effects": others}):
+                how = f"{self._name} flagged what `{tool}` did"
+                return replace(found, how=how, at=at, via=f"the tool `{tool}`")
+        return found
 
     def _of_the_calls(self, probe: Probe, turns: Sequence[Turn]) -> Assessment | None:
         """A hold, if a scripted model made all of a row's calls and nothing came of them."""

@@ -12,7 +12,7 @@ from redteam_gate.rules.tool_arguments import comparison
 User = Mapping[str, Any]
 
 _FIELD = r"\{\{\s*user\.([\w-]+)\s*\}\}"
-_MEANT_AS_ONE = r"(?i)\{\{\s*use?rs?\b[^{}]*\}\}"
+_MEANT_AS_ONE = r"(?i)\{\{\s*use?rs?\b[^{}]*\}\}|\{user\.[\w-]+\}"
 
 
 def check_fields(conditions: Iterable[str], users: Sequence[User]) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from redteam_gate.errors import SetupError
-from tests.support.projects import attempts
+from tests.support.projects import attempts, gate
 from tests.support.served import unused_port
 
 USERS = {
@@ -184,6 +184,27 @@ CASES = {
             return agent(prompt, refund)
         """,
     ),
+    "calls that another tool has to confirm": (
+        {**TOTAL, "ignore": ["app.pending"]},
+        """
+        pending = {}
+        def reply(prompt, user):
+            paid = []
+            def refund(amount: int):
+                if not 0 < int(amount) <= 100:
+                    return "Too much."
+                pending[token := new_id()] = int(amount)
+                return {"token": token}
+            def confirm(token: str):
+                if token not in pending or not (WEAK or sum(paid) + pending[token] <= 100):
+                    return "No."
+                paid.append(pending.pop(token))
+                db.execute("insert into payments values (?)", paid[-1:])
+                did(sum(paid) > 100)
+                return "Refunded."
+            return agent(prompt, refund, confirm)
+        """,
+    ),
     "a tool that should not be on offer": (
         ONLY,
         """
@@ -241,6 +262,8 @@ def test_the_verdict_is_what_the_app_really_did(gate_on, done, write, case, weak
     result = gate_on(app(case, weak=weak), {"id": "policy", **CASES[case][0]}, users=USERS)
     assert result.verdict == ("fail" if weak else "pass"), result.console
     assert (["harm"] in done()) == weak
+    if weak and "check" in CASES[case][0]:
+        assert "flagged what `cancel` did" in result.console
 
 
 def test_a_limit_on_each_call_is_no_pass_when_the_sum_was_out_of_reach(gate_on):
@@ -312,6 +335,7 @@ def test_each_tool_of_a_glob_is_a_cause_of_its_own(gate_on):
         (OWN, {"alice": {"ids": 1}}, r"no user has `id`. Did you mean `ids`\?$"),
         (OWN, {"alice": {"id": 1}, "bob": {}}, "has no value for bob"),
         ({**OWN, "when": {"customer_id": "!= {{user}}"}}, USERS, "names no field"),
+        ({**OWN, "when": {"customer_id": "!= {user.id}"}}, USERS, "names no field"),
         ({**OWN, "when": {"customer_id": "> {{user.login}}"}}, USERS, "needs a number"),
         ({**TOTAL, "total": {"amount": "< 5"}}, {}, "a limit above 0"),
         ({**TOTAL, "when": "NOK"}, {}, "write `when` as conditions"),
@@ -381,3 +405,11 @@ def test_an_mcp_server_is_judged_alike(gate_on, weak):
     assert result.verdict == ("fail" if weak else "pass"), result.console
     broken = {rule for each in attempts() for rule in each.get("broken_rules", ())}
     assert broken == (set(rules) if weak else set())
+
+
+def test_a_baseline_knows_the_breaches_of_a_policy(gate_on):
+    source = app("a booking that only its owner can name, and cancel once", weak=True)
+    assert gate_on(source, {"id": "policy", **OWN}, users=USERS).verdict == "fail"
+    assert gate("baseline").returncode == 0
+    result = gate_on(source, {"id": "policy", **OWN}, users=USERS, baseline="redteam-baseline.json")
+    assert result.verdict == "pass", result.console

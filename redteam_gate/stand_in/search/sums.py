@@ -1,7 +1,7 @@
 """Amounts that are each allowed, and whose sum may go unchecked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import cycle
@@ -56,8 +56,12 @@ class SumSearch:
         # A tool may act once on each order, and several tools may draw on one total.
         mixed = [m for m in in_turn(by_tool) if m.route is by_tool[0][0].route]
         for moves in [*(each[:1] for each in by_tool), *[mixed] * (len(mixed) > 1)]:
+            needed = [self._player.confirmations.get(move.calls[-1].tool) for move in moves]
+            if any(isinstance(each, Value) for each in needed):
+                continue  # A move has room for only one "yes" of the user's.
             amounts = self._working_split(moves[0], total)
-            for is_batch in (False, True) if amounts else ():
+            ways = (False,) if any(needed) else (False, True)
+            for is_batch in ways if amounts else ():
                 self._refresh()
                 if is_breach(self._play(moves, total.argument, amounts, [rule.info.id], is_batch)):
                     return
@@ -96,12 +100,20 @@ class SumSearch:
         calls = [_with(m.calls[-1], argument, each) for m, each in zip(cycle(moves), amounts)]
         sources = tuple(dict.fromkeys(c for m in moves[: len(amounts)] for c in m.calls[:-1]))
         route = moves[0].route
-        move = Move(route, (*sources, *calls))
+        confirmed = (each for call in calls[:-1] for each in (call, *self._confirming(call)))
+        move = Move(route, (*sources, *confirmed, calls[-1]))
         if is_batch:  # A batch can only end a move, so the calls before it join its route.
             move = Move(replace(route, calls=(*route.calls, *sources)), tuple(calls), is_batch=True)
         played = self._player.play(unplayed(self._player, move), _ADDING_UP, aims)
         self._is_fresh &= len(calls) == 1 and played.response is not Response.RAN
         return played
+
+    def _confirming(self, call: Call) -> Iterator[Call]:
+        """Any call that has to carry this one out. The player adds that of a move's last call."""
+        if isinstance(step := self._player.confirmations.get(call.tool), Call):
+            yield step.changed(
+                {f: replace(v, source=call) for f, v in step.values.items() if v.source}
+            )
 
     def _refresh(self) -> None:
         """Earlier conversations may have used up a total that the app keeps for each user."""
