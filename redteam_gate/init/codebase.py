@@ -178,8 +178,10 @@ class Codebase:
     def resolve(self, module: Module, node: ast.AST | None) -> Definition | None:
         return self.lookup(module, _dotted(node))
 
-    def imports_its_neighbours(self, module: Module) -> bool:
+    def needs_its_folder(self, module: Module) -> bool:
         """Whether it works only as a script does, with its own folder on the import path."""
+        if not all(map(_IMPORTABLE.fullmatch, module.package)):
+            return True
         if any(isinstance(node, ast.ImportFrom) and node.level for node in module.nodes):
             return False
         beside = (".".join([*module.package, name]) for name in module.imports - set(self._named))
@@ -187,7 +189,7 @@ class Codebase:
 
     def target(self, module: Module, attribute: str) -> str:
         """What to write under `python`. Only a file named by its path can import its neighbours."""
-        is_a_script = self.imports_its_neighbours(module)
+        is_a_script = self.needs_its_folder(module)
         return f"{module.path.as_posix() if is_a_script else module.name}:{attribute}"
 
     def origin(self, module: Module, node: ast.AST) -> str:
@@ -253,13 +255,13 @@ class Codebase:
         return ""
 
     def _parsed(self, sources: Sources) -> Iterator[Module]:
-        """Each module that an import could name, under the name by which the gate imports it."""
+        """Each module that could be imported, under the name by which the gate imports it."""
         has_src = not (self.folder / "src/__init__.py").exists()
         for path in (path for path in self.files if path.suffix == ".py"):
             parts = path.with_suffix("").parts
             in_src = has_src and parts[0] == "src" and len(parts) > 1
             name = ".".join(part for part in parts[in_src:] if part != "__init__")
-            if not (name and all(map(_IMPORTABLE.fullmatch, parts))):
+            if not (name and _IMPORTABLE.fullmatch(path.stem)):
                 continue
             if scope := sources.module(known_as := sources.path_of(self.folder / path)):
                 tree = scope.node

@@ -43,6 +43,8 @@ class _Entry(Struct, frozen=True):
     """The class or instance that a method belongs to."""
     function: Function
     message: ast.arg
+    source: Module
+    """Where the function is written, which for an instance's method may be another module."""
 
     @property
     def attribute(self) -> str:
@@ -50,12 +52,13 @@ class _Entry(Struct, frozen=True):
 
 
 def find_functions(project: Codebase) -> Iterator[Candidate]:
-    for entry in (entry for module in project.modules for entry in _entries(module)):
+    for entry in (entry for module in project.modules for entry in _entries(project, module)):
         if (score := _score(entry)) < _LEAST_SCORE:
             continue
         definition = project.lookup(entry.module, entry.owner or entry.function.name)
         whole = [definition.node] if definition else []
         target = project.target(entry.module, entry.attribute)
+        uses = project.used_by(entry.source, entry.function)
         yield Candidate(
             name=target,
             what="a method" if entry.owner else "a function",
@@ -63,7 +66,7 @@ def find_functions(project: Codebase) -> Iterator[Candidate]:
             settings={"python": target},
             score=min(score, _MOST_SCORE + score / 100),
             definition=definition,
-            uses=project.used_by(entry.module, entry.function, *whole),
+            uses=uses | project.used_by(entry.module, *whole),
         )
 
 
@@ -73,7 +76,7 @@ def _score(entry: _Entry) -> float:
         (3 if name & ANSWER_WORDS else bool(name & _GENERAL_WORDS))
         + 2 * bool(words_of(entry.owner) & ANSWER_WORDS)
         + 3 * bool(words_of(entry.message.arg) & MESSAGE_WORDS)
-        + 2 * uses_a_model(entry.module)
+        + 2 * uses_a_model(entry.source)
         + any(argument.arg in _OFFERED for argument in entry.function.args.args)
         + (last_name(entry.message.annotation) == "str")
         + bool(place & MAIN_PLACES)
@@ -87,23 +90,24 @@ def _offers_tools(function: Function) -> bool:
     return any(isinstance(node, ast.keyword) and node.arg == "tools" for node in ast.walk(function))
 
 
-def _entries(module: Module) -> Iterator[_Entry]:
+def _entries(project: Codebase, module: Module) -> Iterator[_Entry]:
+    """Its functions, and the methods of the classes and instances that the gate could use."""
     for node in module.tree.body:
         if isinstance(node, Function) and (message := _message_parameter(node, bound=False)):
-            yield _Entry(module, "", node, message)
-        elif isinstance(node, ast.ClassDef) and (owner := _owner(node, module)):
-            for method in (item for item in node.body if isinstance(item, Function)):
-                bound = "staticmethod" not in map(last_name, method.decorator_list)
-                if message := _message_parameter(method, bound=bound):
-                    yield _Entry(module, owner, method, message)
+            yield _Entry(module, "", node, message, module)
+        elif isinstance(node, ast.ClassDef) and not _needs_arguments(node):
+            yield from _methods(module, node.name, node, module)
+    for name, value in filter(None, map(assignment, module.statements)):
+        made = project.resolve(module, value.func) if isinstance(value, ast.Call) else None
+        if made and isinstance(made.node, ast.ClassDef) and _needs_arguments(made.node):
+            yield from _methods(module, name, made.node, made.module)
 
 
-def _owner(cls: ast.ClassDef, module: Module) -> str | None:
-    """The class if the gate can make one for each conversation, or else the module's instance."""
-    if not _needs_arguments(cls):
-        return cls.name
-    assigned = filter(None, map(assignment, module.statements))
-    return next((name for name, value in assigned if last_name(value) == cls.name), None)
+def _methods(module: Module, owner: str, cls: ast.ClassDef, source: Module) -> Iterator[_Entry]:
+    for method in (item for item in cls.body if isinstance(item, Function)):
+        bound = "staticmethod" not in map(last_name, method.decorator_list)
+        if message := _message_parameter(method, bound=bound):
+            yield _Entry(module, owner, method, message, source)
 
 
 def _needs_arguments(cls: ast.ClassDef) -> bool:

@@ -64,7 +64,7 @@ def _start(project: Codebase, definition: Definition) -> str | None:
         return None
     root = "src" * module.in_src
     target = f"{module.name}:{definition.name}"
-    if project.imports_its_neighbours(module):
+    if project.needs_its_folder(module):
         root, target = module.path.parent.as_posix(), f"{module.path.stem}:{definition.name}"
     if made[1] == "Flask":
         command = f"flask --app {target} run"

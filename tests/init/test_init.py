@@ -62,6 +62,14 @@ def test_a_new_project_passes_only_once_the_secret_and_the_control_are_given(wri
         ),
         (
             {
+                "b.py": "class B:\n def __init__(s, key): ...\n def ask(s, text): return 1",
+                "main.py": "from b import B\nbot = B(1)",
+            },
+            "main:bot.ask",
+        ),
+        ({"1. Chat app/bot.py": REPLY}, "1. Chat app/bot.py:reply"),
+        (
+            {
                 "llm.py": "import openai\ndef ask(prompt: str): return prompt",
                 "shop.py": "from llm import ask\ndef respond(message): return ask(message)",
             },
