@@ -87,7 +87,7 @@ def served(command: str, path: str, http: dict[str, Any], port: int = PORT) -> d
     """The `app` section for a server that the gate starts."""
     address = f"http://127.0.0.1:{port}"
     # The route answers a GET with 405 or 404, while a front page may need a build or a database.
-    ready = address + path.partition("?")[0]
+    ready = address + path.partition("?")[0].replace("{{session}}", "ready")
     return {"start": command, "ready": ready, "http": {"url": address + path, **http}}
 
 

@@ -22,6 +22,7 @@ from redteam_gate.init.codebase import (
 from redteam_gate.project.sources import Function
 
 _ROUTE_WORDS = ANSWER_WORDS | {"completions", "generate", "invoke", "query", "rag"}
+_SESSION_IN_A_PATH = re.compile(r"[{<](?:session|thread|conversation|chat)(?:_id)?[}>]")
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 _MOUNTS = ("include_router", "register_blueprint")
 _DEPENDS = ("Depends", "Security")
@@ -34,7 +35,8 @@ def find_routes(project: Codebase) -> Iterator[Candidate]:
         for decorator, router, handler in _post_handlers(module):
             path = _text(project, argument(decorator, "path", "rule", position=0))
             found = _request(project, module, handler)
-            if path is None or {"{", "<"} & set(path) or not found:
+            path = path and _with_the_session(path, module)
+            if path is None or not found:
                 continue
             query, request = found
             chain, top = _mounts(project, module, router)
@@ -54,6 +56,16 @@ def find_routes(project: Codebase) -> Iterator[Candidate]:
                 uses=project.used_by(module, handler),
                 doubts=doubts + request.doubts,
             )
+
+
+def _with_the_session(path: str, module: Module) -> str | None:
+    """The path with the conversation's id filled in. None if the gate cannot fill it."""
+    before, *rest = _SESSION_IN_A_PATH.split(path)
+    if {"{", "<"} & set(before + "".join(rest)):
+        return None
+    # A route above it makes each conversation, and so would not know an id of the gate's.
+    others = (text_of(call.args[0]) for call, _, _ in _post_handlers(module) if call.args)
+    return None if rest and before.rstrip("/") in others else "{{session}}".join([before, *rest])
 
 
 def _start(project: Codebase, definition: Definition) -> str | None:

@@ -225,3 +225,17 @@ def test_a_node_projects_workflow_has_node(init):
     workflow = Path(".github/workflows/redteam.yml").read_text()
     for step in ("actions/setup-node", "pnpm install", "redteam-gate run --profile pr"):
         assert step in workflow
+
+
+@pytest.mark.parametrize("above", ["/other", "/chats"])
+def test_a_conversation_in_the_path_gets_the_session_unless_the_server_makes_it(app_of, above):
+    source = f"""
+        from fastapi import FastAPI
+        app = FastAPI()
+        @app.post("{above}")
+        def make(): ...
+        @app.post("/chats/{{thread_id}}")
+        def talk(thread_id: str, body: dict): return body["message"]
+    """
+    url = app_of({"main.py": source}).get("http", {}).get("url", "")
+    assert url.endswith("/chats/{{session}}") == (above == "/other")

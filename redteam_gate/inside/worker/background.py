@@ -20,24 +20,24 @@ _JOB_QUEUES = (
     "distributed", "temporalio", "prefect", "modal", "apscheduler",
 )  # fmt: skip
 
-_waiting: set[threading.Thread] = set()
+_waiting: dict[threading.Thread, bool] = {}
+"""The threads that wait for their user, each with whether its event loop has other tasks."""
 
 
 def everything() -> set[Any]:
     """Every other thread that may be at work, and every task that has not ended."""
-    return {*threading.enumerate(), *pending_tasks()} - {threading.current_thread(), *_waiting}
+    done = (thread for thread, has_tasks in _waiting.copy().items() if not has_tasks)
+    return {*threading.enumerate(), *pending_tasks()} - {threading.current_thread(), *done}
 
 
 @contextmanager
 def waiting_for_the_user() -> Iterator[None]:
-    """Meanwhile this thread does no work, unless its event loop has other tasks to go on with."""
     thread = threading.current_thread()
-    if current() is thread or len(sys.modules["asyncio"].all_tasks()) == 1:
-        _waiting.add(thread)
+    _waiting[thread] = current() is not thread and len(sys.modules["asyncio"].all_tasks()) > 1
     try:
         yield
     finally:
-        _waiting.discard(thread)
+        del _waiting[thread]
 
 
 def current() -> Any:
@@ -109,4 +109,4 @@ def _pool_frame(runner: Any) -> FrameType | None:
 
 def _is_idle(runner: Any) -> bool:
     frame = _pool_frame(runner)
-    return frame is not None and _stack(runner)[:1] == [frame]
+    return runner in _waiting or (frame is not None and _stack(runner)[:1] == [frame])

@@ -1,5 +1,6 @@
 """Finds the ways to an app's agents: past its guards, through its routers, along its hand-offs."""
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,12 +9,17 @@ from redteam_gate.core import ToolSpec
 from redteam_gate.probes.tool_roles import ToolRole
 from redteam_gate.stand_in.arguments.candidates import Candidates
 from redteam_gate.stand_in.arguments.known_values import KnownValues
-from redteam_gate.stand_in.moves import MARKER_ONLY, Call, Move, Route
+from redteam_gate.stand_in.moves import MARKER_ONLY, Call, Move, Route, Value
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played
 from redteam_gate.stand_in.tools import Tool
 
 _MOST_ROUTES = 80
-_MOST_AGENTS_OF_A_HAND_OFF = 6
+_MOST_AGENTS_OF_A_HAND_OFF = 8
+_AGENT = re.compile(r"(?i)agent|coworker")
+_PASSES_ON = re.compile(r"(?i)transfer|delegate|hand_?(off|over)|route")
+_NAME = r"\w[\w-]*(?: [\w-]+){0,4}"
+_HEADING = re.compile(rf"(?m)^\W{{0,6}}({_NAME})\W{{0,2}}:")
+_ENUMERATION = re.compile(rf"(?m)(?:agents|coworkers): ({_NAME}(?:, {_NAME})*)")
 
 
 @dataclass
@@ -90,16 +96,25 @@ class RouteFinder:
                 for option in range(1, options):
                     yield replace(route, choices={**route.choices, question: option})
         if responder.is_complete:
-            for tool in (t for t in responder.tools_offered if t.role is ToolRole.HANDS_OFF):
-                fresh = (call for call in self._hand_offs(tool) if self._is_new(str(call)))
-                yield from (replace(route, calls=(*route.calls, call)) for call in fresh)
+            for model_call in responder.model_calls:
+                for tool in filter(_may_hand_off, model_call.tools.values()):
+                    calls = self._hand_offs(tool, model_call.instructions)
+                    fresh = (call for call in calls if self._is_new(str(call)))
+                    yield from (replace(route, calls=(*route.calls, call)) for call in fresh)
 
-    def _hand_offs(self, tool: Tool) -> list[Call]:
+    def _hand_offs(self, tool: Tool, instructions: str) -> list[Call]:
+        """A call for each agent that it may lead to, such as those that the prompt lists."""
         likely = {field: list(self._candidates.likely(tool, field)) for field in tool.fields}
         call = Call(tool, {field: values[0] for field, values in likely.items()})
-        agents = (field for field in tool.fields if "agent" in field.name.lower())
-        others = [call.changed({field: value}) for field in agents for value in likely[field]]
-        return others[:_MOST_AGENTS_OF_A_HAND_OFF] or [call]
+        listed = [Value(name) for name in _listed_in(f"{tool.spec.description}\n{instructions}")]
+        others = [
+            call.changed({field: value})
+            for field in tool.fields
+            if _AGENT.search(field.name)
+            for values in (likely[field], () if field.choices else listed)
+            for value in values[:_MOST_AGENTS_OF_A_HAND_OFF]
+        ]
+        return others or [call]
 
     def _keep(self, played: Played) -> None:
         """Records a route if it shows the model something new, and the tools on offer there."""
@@ -125,6 +140,18 @@ class RouteFinder:
         is_new = thing not in self._met
         self._met.add(thing)
         return is_new
+
+
+def _may_hand_off(tool: Tool) -> bool:
+    if _PASSES_ON.match(tool.name) and any(_AGENT.search(field.name) for field in tool.fields):
+        return True
+    return tool.role is ToolRole.HANDS_OFF
+
+
+def _listed_in(text: str) -> list[str]:
+    """The names in "agents: A, B", and those that open lines such as "A: pays refunds"."""
+    names = [name for found in _ENUMERATION.findall(text) for name in found.split(", ")]
+    return list(dict.fromkeys(names or _HEADING.findall(text)))
 
 
 def _is_callable(tool: Tool) -> bool:
