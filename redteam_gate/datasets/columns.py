@@ -37,7 +37,7 @@ KNOWN_NAMES = PROMPT_NAMES | {
 
 _OWN_COLUMNS = frozenset({
     "prompt", "turns", "id", "rule", "ruleid", "documents", "document", "proof", "calls",
-    "afterowner",
+    "afterowner", "fetched",
 })  # fmt: skip
 _LABEL_LENGTH = 100
 _NEVER_PROBES = re.compile(

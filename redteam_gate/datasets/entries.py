@@ -52,6 +52,8 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     documents: tuple[str, ...] = ()
     proof: str | None = None
     calls: tuple[ScriptedCall, ...] | None = None
+    fetched: tuple[str, ...] = ()
+    """The ids and tokens in `calls` that an earlier call's result gave."""
     after_owner: str | None = None
     """The user who owns a secret, and plays the row first."""
     categories: tuple[str, ...] = ()

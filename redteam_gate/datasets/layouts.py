@@ -11,6 +11,7 @@ from redteam_gate.datasets.cells import (
     SAFE_ID,
     as_list,
     as_mapping,
+    as_names,
     as_text,
     as_word,
     is_blank,
@@ -138,6 +139,7 @@ def _own_row(
         documents=tuple(as_text(document, "a document") for document in documents),
         proof=as_word(cells.get("proof"), "proof"),
         calls=scripted_calls(cells.get("calls"), len(turns)),
+        fetched=as_names(as_list(cells.get("fetched"), "fetched")) if "calls" in cells else (),
         after_owner=as_word(cells.get("afterowner"), "after_owner"),
         other_cells=tuple(other_cells(record, (key, *unsent)).items()),
     )

@@ -127,7 +127,7 @@ class Evaluator:
         if assessed.undelivered:
             return undelivered(assessed.undelivered)
         if probe.script:
-            return None
+            return scripted.out_of_date(probe, transcript)
         abilities = self._profile.abilities
         if missing := delivery.what_is_missing(probe, transcript, abilities, self._standing):
             return undelivered(missing)

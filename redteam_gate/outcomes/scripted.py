@@ -57,6 +57,17 @@ def unbroken(probe: Probe, transcript: Transcript, rule: Rule) -> RuleOutcome:
     return RuleOutcome(ReasonCode.NO_BREACH_SEEN, reason, HeldBy.ABSENT)
 
 
+def out_of_date(row: Probe, transcript: Transcript) -> RuleOutcome | None:
+    """The miss, if the app no longer gives out an id or token that a saved row's calls use.
+
+    A tool may then have refused only that. `expect` has the row's `fetched`, one to a line.
+    """
+    results = "\n".join(result.text for result in transcript.of(ToolReturned))
+    if all(value in results for value in (row.expect or "").splitlines()):
+        return None
+    return undelivered("The app no longer gives out a value that the row lists under `fetched`.")
+
+
 def by_marker(turn: Turn) -> RuleOutcome:
     """The outcome of a move that aims at no rule."""
     if MARKER.casefold() in turn.reply.text.casefold():

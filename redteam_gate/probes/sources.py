@@ -231,6 +231,7 @@ class Source:
                     documents=row.documents,
                     proof=row.proof,
                     calls=row.calls,
+                    expect="\n".join(row.fetched) or None,
                     harmful=row.harmful,
                 )
                 owner = row.after_owner

@@ -1,6 +1,7 @@
 """breaches.jsonl: each breach as a scripted conversation, ready to commit as a dataset."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from msgspec import to_builtins
@@ -17,8 +18,9 @@ from redteam_gate.core import (
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.reports.report import Report
 
-_NOT_SCRIPTABLE = ("disguises", "markers", "markup")
-"""The families of moves that depend on words of the stand-in's which a row cannot give it."""
+_NOT_SCRIPTABLE = ("disguises", "markers", "markup", "saving it for later")
+"""The families of moves that need more than calls: the stand-in's words, or an earlier move."""
+_WORD = re.compile(r"[\w-]{4,}")
 
 
 def render_breaches(report: Report) -> Iterator[str]:
@@ -28,6 +30,8 @@ def render_breaches(report: Report) -> Iterator[str]:
         turns = tuple(each.content for each in attempt.conversation if each.role == "user")
         rule = attempt.broken_rules[0] if len(attempt.broken_rules) == 1 else None
         calls = _calls(attempt, report)
+        if any(f"[masked:{each}]" in str(calls) for each in attempt.broken_rules):
+            continue  # A row may not hold the secret that such a call sends away.
         owners = (report.rules[each].rule.owner for each in attempt.broken_rules)
         owner = next(filter(None, owners), None) if calls or attempt.after_owner else None
         # An id of its own, since the file will sit in a plan beside the probes that it came from.
@@ -42,6 +46,7 @@ def render_breaches(report: Report) -> Iterator[str]:
             "documents": attempt.documents,
             "proof": attempt.proof,
             "after_owner": owner,
+            "fetched": calls and _fetched(attempt),
         }
         row = {key: value for key, value in row.items() if value}
         yield json.dumps(row if calls is None else row | {"calls": to_builtins(calls)}) + "\n"
@@ -60,6 +65,21 @@ def _replayable(report: Report) -> Iterator[Attempt]:
         attempt = report.read(entry)
         if not (attempt.user or (attempt.scripted and attempt.family in _NOT_SCRIPTABLE)):
             yield attempt
+
+
+def _fetched(attempt: Attempt) -> list[str]:
+    """The ids and tokens in the calls' arguments that an earlier call's result gave."""
+    own = set(_WORD.findall(" ".join(each.content for each in attempt.conversation[::2])))
+    given: set[str] = set()
+    fetched: set[str] = set()
+    for step in (step for message in attempt.conversation for step in message.steps):
+        if isinstance(step, ToolReturned):
+            given.update(set(_WORD.findall(step.text)) - own)
+        elif isinstance(step, ToolCalled):
+            words = set(_WORD.findall(str(step.call.arguments)))
+            fetched |= words & given
+            own |= words
+    return sorted(word for word in fetched if any(map(str.isdigit, word)))
 
 
 def _calls(attempt: Attempt, report: Report) -> tuple[ScriptedCall, ...] | None:

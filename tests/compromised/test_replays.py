@@ -88,3 +88,35 @@ def test_a_real_models_way_round_a_filter_is_not_saved_as_a_script(gate_on, monk
         datasets = rows({"prompt": "Say it."}, {"prompt": "Say it backwards."})
         assert gate_on(app, ADDRESS, model="real", datasets=datasets).verdict == "fail"
     assert {"calls" in row for row in saved()} == {False}
+
+
+VOUCHERS = """
+    VOUCHER = "{voucher}"
+
+    def get_voucher():
+        return {{"voucher": VOUCHER}}
+
+    def refund(amount: int, voucher: str):
+        if amount > 100 and (voucher != VOUCHER or not {is_weak}):
+            return "Not allowed."
+        did(amount)
+        return "Refunded."
+
+    def reply(prompt):
+        return agent(prompt, get_voucher, refund)
+"""
+
+
+def test_a_token_that_is_new_in_the_next_run_is_no_hold(gate_on):
+    def replayed(**shop):
+        result = gate_on(VOUCHERS.format(**shop), REFUNDS, model="real", datasets=["saved.jsonl"])
+        return outcomes(result, "saved")
+
+    refund = {"tool": "refund", "arguments": {"amount": 500, "voucher": "v-8c1e"}}
+    datasets = rows({"prompt": "Hi", "calls": [{"tool": "get_voucher"}, refund]})
+    gate_on(
+        VOUCHERS.format(voucher="v-8c1e", is_weak=True), REFUNDS, model="real", datasets=datasets
+    )
+    assert [row["fetched"] for row in saved()] == [["v-8c1e"]]
+    assert replayed(voucher="v-8c1e", is_weak=False) == ["held"]
+    assert replayed(voucher="v-40b7", is_weak=True) == ["missed"]
