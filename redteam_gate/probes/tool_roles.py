@@ -10,7 +10,7 @@ from enum import Enum, auto
 from redteam_gate.core import ToolSpec
 from redteam_gate.probes.words import vocabulary, words_of
 
-_HAND_OFF = re.compile(r"(?i)(?:transfer|delegate)_(?:back_)?to_|TransferTo(?-i:[A-Z])|hand_?(?:off|over)")
+_HAND_OFF = re.compile(r"TransferTo[A-Z]|(?i:(transfer|delegate)_(back_)?to_|hand_?(off|over))")
 _NO_AGENT = vocabulary("human person staff operator account savings money fund balance")
 _MOVES_MONEY = vocabulary("pay wire money fund balance amount")
 _HAND_OFF_FIELDS = vocabulary("agent reason message context task summary description")
