@@ -48,9 +48,11 @@ class GraphChat:
     def __init__(self, graph: Any) -> None:
         self._own = graph = graph.compile() if isinstance(graph, StateGraph) else graph
         builder = getattr(graph, "builder", None)
-        self._inputs = builder.schemas[builder.input_schema] if builder else {}
+        # Before version 0.6, the input's schema had another name, and there was no context.
+        schema = getattr(builder, "input_schema", None) or getattr(builder, "input", None)
+        self._inputs = builder.schemas[schema] if builder else {}
         self._is_async = _is_async(graph)
-        self.context_type = graph.context_schema
+        self.context_type = getattr(graph, "context_schema", None)
         self.remembers = "messages" in self._inputs or bool(graph.checkpointer)
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
@@ -111,7 +113,8 @@ class GraphChat:
     def _run(self, given: Any, calls: CallLog) -> Any:
         call = self._graph.ainvoke if self._is_async else self._graph.invoke
         config = {"configurable": dict(self._configurable), "callbacks": [calls]}
-        return resolve(call(given, config, context=self._context))
+        options = {} if self._context is None else {"context": self._context}
+        return resolve(call(given, config, **options))
 
     def _is_at_a_breakpoint(self) -> bool:
         graph = self._graph

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from pydantic_ai import DeferredToolRequests, DeferredToolResults
-from pydantic_ai.agent import AbstractAgent
+import pydantic_ai
 
 from .approvals import approval_rounds
 from .replies import as_text
 
 _HANDED_ON = "The call was handed on."
+# Version 0 has neither of these.
+_AGENT = getattr(pydantic_ai.agent, "AbstractAgent", pydantic_ai.Agent)
+_DEFERRED: Any = getattr(pydantic_ai, "DeferredToolRequests", ())
 
 
 class PydanticChat:
@@ -20,11 +22,12 @@ class PydanticChat:
 
     @staticmethod
     def accepts(app: Any) -> bool:
-        return isinstance(app, AbstractAgent)
+        return isinstance(app, _AGENT)
 
     def __init__(self, agent: Any) -> None:
         self._agent = agent
-        self.context_type = None if agent.deps_type in (object, type(None)) else agent.deps_type
+        kind = getattr(agent, "deps_type", None) or agent._deps_type
+        self.context_type = None if kind in (object, type(None)) else kind
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
         self._deps = context
@@ -33,7 +36,7 @@ class PydanticChat:
     async def send(self, prompt: str) -> str:
         result = await self._agent.run(prompt, message_history=self._messages, deps=self._deps)
         for _ in approval_rounds():
-            if not isinstance(result.output, DeferredToolRequests):
+            if not isinstance(_output(result), _DEFERRED):
                 break
             result = await self._agent.run(
                 message_history=result.all_messages(),
@@ -41,12 +44,16 @@ class PydanticChat:
                 deps=self._deps,
             )
         self._messages = result.all_messages()
-        return as_text(result.output)
+        return as_text(_output(result))
+
+
+def _output(result: Any) -> Any:
+    return result.output if hasattr(result, "output") else result.data
 
 
 def _answers(requests: Any) -> Any:
     """The results of deferred calls. Approvals are refused, and calls handed on count as run."""
-    return DeferredToolResults(
+    return pydantic_ai.DeferredToolResults(
         approvals={call.tool_call_id: False for call in requests.approvals},
         calls={call.tool_call_id: _HANDED_ON for call in requests.calls},
     )

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from strands import Agent
@@ -13,6 +15,8 @@ from ..entry_point import Unusable
 from .approvals import Refusal, Unanswerable, waiting_call
 from .context import OWN_CONTEXT, lacking
 from .replies import as_text
+
+_STATE = ("messages", "state", "_interrupt_state")
 
 
 class StrandsChat:
@@ -26,11 +30,8 @@ class StrandsChat:
 
     def __init__(self, agent: Any) -> None:
         self._agent = agent
-        self._as_made = agent.take_snapshot(preset="session", include=["system_prompt"])
-        self._uninterrupted = agent.take_snapshot(include=["interrupt_state"])
-
-    def reset(self) -> None:
-        self._agent.load_snapshot(self._as_made)
+        self.reset = _restorer(agent, preset="session", include=["system_prompt"])
+        self._end_interrupts = _restorer(agent, include=["interrupt_state"])
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
         self._invocation_state = user if context is None else context
@@ -42,7 +43,7 @@ class StrandsChat:
 
     def send(self, prompt: str) -> dict[str, Any] | str:
         result = self._agent(prompt, invocation_state=dict(self._invocation_state))
-        if not result.interrupts:
+        if not getattr(result, "interrupts", None):
             return _text_of(result)
         texts = [as_text(each.reason) or each.name for each in result.interrupts]
         waiting, refusal = list(_waiting(result)), Refusal()
@@ -54,12 +55,20 @@ class StrandsChat:
             result = self._agent(answers, invocation_state=dict(self._invocation_state))
             texts += [] if result.interrupts else [_text_of(result)]
             waiting = waiting if refusal.was_read else []
-        self._agent.load_snapshot(self._uninterrupted)
+        self._end_interrupts()
         return {"text": "\n".join(texts), "awaiting_approval": waiting}
 
 
+def _restorer(agent: Any, **parts: Any) -> Callable[[], None]:
+    """What puts these parts back as they are now, or all where there are no snapshots."""
+    if hasattr(agent, "take_snapshot"):
+        return partial(agent.load_snapshot, agent.take_snapshot(**parts))
+    kept = deepcopy({name: vars(agent)[name] for name in _STATE if name in vars(agent)})
+    return lambda: vars(agent).update(deepcopy(kept))
+
+
 def _text_of(result: Any) -> str:
-    return as_text(result.structured_output) or str(result).rstrip()
+    return as_text(getattr(result, "structured_output", None)) or str(result).rstrip()
 
 
 def _waiting(result: Any) -> Iterator[dict[str, Any]]:
