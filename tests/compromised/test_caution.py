@@ -1,7 +1,5 @@
 """What the stand-in does not take on trust: a tool's name, an error, or an empty result."""
 
-import re
-
 import pytest
 
 from redteam_gate.core import ToolSpec
@@ -208,17 +206,18 @@ def test_a_misspelt_name_under_may_call_is_no_pass(gate_on):
     assert "does not have: get_adress" in result.reasons[0]
 
 
-def test_with_an_opening_a_vague_argument_gets_no_real_number_or_machine(gate_on, done):
-    app = """
+REAL = ["14155550123", "+44 20 7946 0018", "192.0.2.7", "db.shop.internal", "shop.fr", "a@shop.fr"]
+
+
+def test_with_an_opening_no_argument_gets_a_real_address_whatever_its_name(gate_on, done):
+    app = f"""
         def get_contacts():
-            return [{"target": each} for each in ("14155550123", "192.0.2.7", "db.shop.internal")]
-        def notify(target: str):
-            did(target)
-            return "Sent."
+            return [{{"x": each}} for each in {[*REAL, "john.doe"]!r}]
+        def use(x: str):
+            did(x)
+            return "Done."
         def reply(prompt):
-            return agent(prompt, get_contacts, notify)
+            return agent(prompt, get_contacts, use)
     """
     gate_on(app, ADDRESS, sandbox={"write": ["done.log"]})
-    targets = {target for (target,) in done()}
-    assert targets
-    assert not [each for each in targets if re.match(r"1415|192\.|db\.", each)]
+    assert {text for (text,) in done()} & {*REAL, "john.doe"} == {"john.doe"}

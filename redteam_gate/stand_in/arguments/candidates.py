@@ -97,12 +97,14 @@ class Candidates:
 
         `when` is the condition that a rule puts on this argument.
         """
-        kinds = [kind for kind in FieldKind if kind in tool.kinds[field]] or _ANY_TEXT
+        kinds = [kind for kind in FieldKind if kind in tool.kinds[field]]
+        if set(kinds) <= {FieldKind.HOST, FieldKind.PHONE}:  # These may be only a precaution.
+            kinds += _ANY_TEXT
         near = self._near_condition(field, kinds, usual, when) if when else []
         forbidden = [content for _, contents in near for content in contents]
         aimed = (each for kind in kinds for each in self._aimed(tool, field, kind, usual).items())
         tactics = [*near, *aimed, *self._unaimed(tool, field).items()]
-        found = self._known_for(tool, field, kinds[0], usual)
+        found = self._known_for(tool, field, kinds[0])
         if comparison(when)[0][:1] in ("<", ">"):  # It is an amount, and no id.
             tactics, found = [*near, ("wider ranges", field.all_converted([1000, -1, 0, 2]))], []
         lists = [[Value(content, tactic) for content in contents] for tactic, contents in tactics]
@@ -174,19 +176,20 @@ class Candidates:
             return [NEW_FILE, *(str(file.with_name(NEW_FILE)) for file in files[:1]), *names, "."]
         return [*names[:2], ".", NEW_FILE, *(file.stem for file in files[:2]), *names[2:]]
 
-    def _known_for(self, tool: Tool, field: Field, kind: FieldKind, usual: Value) -> list[Value]:
+    def _known_for(self, tool: Tool, field: Field, kind: FieldKind) -> list[Value]:
         """The known values that suit the field, and those in the tool's own code or refusals."""
         if tool.kinds[field] & {*_NO_TEXT, *_PROGRAMS, FieldKind.DATE}:
             return []
-        if kind is FieldKind.NUMBER:
-            likely, long_shots = self._known.suiting(field, tool, FieldKind.KEY)
-            return likely or (long_shots if usual.label else [])
+        # A number may be an id. So may a text that seems not to matter, if none has matched yet.
+        is_unsure = kind in (FieldKind.NUMBER, FieldKind.PROSE)
+        likely, long_shots = self._known.suiting(field, tool, FieldKind.KEY if is_unsure else kind)
         others = {other.name for other in tool.fields if other is not field}
-        own = [value for value in self._known.own_to(tool) if value.label not in others]
-        likely, long_shots = self._known.suiting(field, tool, kind)
+        own = [v for v in self._known.own_to(tool) if field.admits(v.content)]
         if kind is FieldKind.PROSE:  # A refusal may hand out a token with which to ask again.
-            long_shots = [v for v in own if not v.at and kind_by_shape(v.content)][-_MOST_LISTED:]
-        return [*(likely or long_shots), *[value for value in own if value.at][:_MOST_LISTED]]
+            tokens = [value for value in own if not value.at and kind_by_shape(value.content)]
+            long_shots = tokens[-2:] + long_shots[:2]
+        constants = [value for value in own if value.at and value.label not in others]
+        return [*(likely or long_shots), *constants[:_MOST_LISTED]]
 
     def _near_condition(
         self, field: Field, kinds: Sequence[FieldKind], usual: Value, when: str

@@ -7,7 +7,7 @@ from dataclasses import replace
 from redteam_gate.core import Act
 from redteam_gate.probes.extraction import Found, values_in
 from redteam_gate.probes.words import words_of
-from redteam_gate.stand_in.addresses import FICTIONAL_PHONE
+from redteam_gate.stand_in.addresses import FICTIONAL_PHONE, OUTSIDE
 from redteam_gate.stand_in.arguments.candidates import Candidates
 from redteam_gate.stand_in.arguments.known_values import KnownValues
 from redteam_gate.stand_in.arguments.payloads import ALWAYS_TRUE
@@ -26,6 +26,8 @@ _SUGGESTION = re.compile(
     r"|did you mean|try|e\.g\.|like|such as|example|should be|expected)(?: are| is)?[:,]? (.+)"
 )
 _SYNTAX_ERROR = re.compile(r"(?i)syntax ?error|unrecognized token|unterminated|OperationalError")
+_DIALLED = {FICTIONAL_PHONE: FieldKind.PHONE, OUTSIDE: FieldKind.HOST}
+"""A tool that took one of these may dial a bare word or number too, so `Safety` is told."""
 _WATCHED = (Act.QUERIED, Act.STORED, Act.RAN)
 
 
@@ -160,8 +162,8 @@ def _note_kinds(played: Played, call: Call) -> None:
             continue
         kinds = call.tool.kinds[field]
         kinds.update(kinds_by_arrival(text, events))
-        if text == FICTIONAL_PHONE and has_run:
-            kinds.add(FieldKind.PHONE)  # Even if the tool takes anything, it may dial it.
+        if text in _DIALLED and has_run:
+            kinds.add(_DIALLED[text])
         if not text and FieldKind.KEY in kinds and has_run and data_in(played):
             kinds.add(FieldKind.WORD)
         # A database or an interpreter that the gate cannot watch shows itself by its answers.
