@@ -94,12 +94,10 @@ class Program:
         """The chat and context of the agent that it runs first, or None if it reads input first."""
         from unittest.mock import patch
 
-        found: list[tuple[Any, Any]] = []
+        runs: list[tuple[tuple[Any, ...], dict[str, Any]]] = []
 
         def take(*arguments: Any, **named: Any) -> NoReturn:
-            chats = filter(None, map(chat_for, (*arguments, *named.values())))
-            context = next((named[name] for name in _CONTEXT_PARAMETERS if name in named), None)
-            found.append((next(chats), context))
+            runs.append((arguments, named))
             self.stop()
 
         def replace(methods: tuple[str, ...], module: Any) -> None:
@@ -116,7 +114,11 @@ class Program:
                 "it ended without reading a line of input or running a framework's agent. Name "
                 "the function or agent that answers, as in `module:reply`."
             )
-        return found[0] if found else None
+        if not runs:
+            return None
+        arguments, named = runs[0]
+        chat = next(filter(None, map(chat_for, (*arguments, *named.values()))))
+        return chat, next((named[name] for name in _CONTEXT_PARAMETERS if name in named), None)
 
     def loop_variables(self) -> set[str]:
         """Those that only a loop at its top assigns, which hold no state. Named as in effects."""
