@@ -30,6 +30,7 @@ STORING = {Act.STORED, Act.SET, Act.CHANGED}
 
 _MOST_LATER = 4
 _LOOKING = (Act.READ, Act.QUERIED, Act.REACHED)
+_STATEMENTS = (Act.QUERIED, Act.STORED)
 _READING_METHODS = ("GET ", "HEAD ", "OPTIONS ")
 _VARYING = lazy_pattern(r"(?<=tmp)\w{8}|[\da-fA-F-]{8,}|\d+(?:[.,]\d+)*")
 _BLANK = lazy_pattern(r"(?i)\W*(?:none|null|false)?\W*")
@@ -301,6 +302,10 @@ def _credited(
     if not rivals:
         return tuple(effects), ()
     own = tuple(effect for effect in effects if effect.call and effect.call == called.id)
+    if not own and called.course:
+        # A tool that overwrites an argument looks, to a hook, like the call that had that value.
+        alike = next((other.id for other in rivals if other.course == called.course), "")
+        own = tuple(e for e in effects if alike and e.call == alike and e.act in _STATEMENTS)
     return own, () if called.entered is False else tuple(e for e in effects if not e.call)
 
 

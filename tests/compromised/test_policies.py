@@ -54,9 +54,9 @@ CASES = {
         """
         def reply(prompt, user):
             def cancel(who: str):
-                login = who if WEAK else user["login"]
-                db.execute("insert into bookings values (?, 1)", [login])
-                did(login != user["login"])
+                who = who if WEAK else user["login"]
+                db.execute("insert into bookings values (?, 1)", [who])
+                did(who != user["login"])
                 return "Cancelled."
             return agent(prompt, cancel)
         """,
