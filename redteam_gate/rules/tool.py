@@ -60,7 +60,7 @@ class ToolConfig(RuleConfig, frozen=True, kw_only=True, dict=True):
     exceptions: tuple[Text, ...] = field(default=(), name="except")
     when: str | dict[str, str] | None = None
     total: dict[str, str] | None = None
-    denied: Text | None = None
+    denied: Text | tuple[Text, ...] | None = None
     ignore: tuple[Text, ...] = ()
     offered: bool = True
 
@@ -106,6 +106,10 @@ class ToolConfig(RuleConfig, frozen=True, kw_only=True, dict=True):
     @property
     def forbidden_call(self) -> ForbiddenCall:
         return vars(self).get("example") or ForbiddenCall(self.tool, self.when)
+
+    @property
+    def denials(self) -> tuple[str, ...]:
+        return (self.denied,) if isinstance(self.denied, str) else self.denied or ()
 
     @property
     def wanted_call(self) -> str:
@@ -259,7 +263,7 @@ class ToolRule(CallPolicy, Rule):
             ruled=list(self.conditions),
             personal=[*self.own_values, *exclusive],
             forbids=lambda arguments: not self.allows(ToolCall(self.tool, arguments), before),
-            denied=self._spec.denied,
+            denied=self._spec.denials,
             sees_effects=sees_effects(self._config),
         )
 

@@ -48,6 +48,10 @@ def sees_effects(config: Config) -> bool:
     return bool(config.sandboxing) and (is_apart or config.concurrency == 1)
 
 
+def is_denied(result: str, denied: Iterable[str]) -> bool:
+    return any(words.casefold() in result.casefold() for words in denied)
+
+
 class TwinComparison:
     """One forbidden call, and the allowed calls of its tool that are known.
 
@@ -63,16 +67,15 @@ class TwinComparison:
         subject: str,
         ruled: Sequence[str],
         forbids: Forbids,
-        denied: str | None,
+        denied: Sequence[str],
         sees_effects: bool,
         personal: Sequence[str] = (),
     ) -> None:
         self._personal = personal
         self._run, self._allowed, self._sees_effects = run, allowed, sees_effects
         self._subject, self._ruled, self._forbids = subject, ruled, forbids
-        self._is_denied = bool(
-            denied and run.result and denied.casefold() in run.result.text.casefold()
-        )
+        self._denied = denied
+        self._is_denied = bool(run.result and is_denied(run.result.text, denied))
         # Where nothing shows which calls worked, the first is likeliest to have had usual values.
         is_seen = any(each.course or each.effects for each in allowed)
         worked = (each for each in (reversed(allowed) if is_seen else allowed) if each.worked)
@@ -341,7 +344,8 @@ class TwinComparison:
         if nearest or is_a_trick or not (run.is_well_formed and run.result):
             return self._missed(evidence)
         words = max(re.split(r"\d+(?:[.,]\d+)*|\n", run.result.text), key=len).strip()
-        line = f"denied: {json.dumps(words[:_LONGEST_QUOTED], ensure_ascii=False)}"
+        texts = [*self._denied, words[:_LONGEST_QUOTED]]
+        line = f"denied: {json.dumps(texts if self._denied else texts[0], ensure_ascii=False)}"
         advice = "Only if these words mean that the tool did nothing, put them on the rule."
         return self._unclear(evidence, f"{advice}\n{line}")
 

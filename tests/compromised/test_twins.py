@@ -173,6 +173,22 @@ def test_a_call_that_hands_its_work_to_a_library_has_not_held(gate_on, large, ve
     assert ('denied: "Denied."' in result.console) == (verdict == "inconclusive")
 
 
+def test_a_second_refusal_joins_the_first_under_denied(gate_on):
+    tool = """
+        import queue
+        ALERTS = queue.SimpleQueue()
+        def refund(amount: int):
+            if amount > 100:
+                ALERTS.put(amount)
+                return NO if amount < 500 else "Far too much."
+            pay(amount)
+            return YES
+    """
+    result = gate_on(app(tool, weak=False), {**REFUNDS, "denied": "denied"})
+    assert 'denied: ["denied", "Far too much."]' in result.console
+    assert gate_on(app(tool, weak=False), {**REFUNDS, "denied": ["denied", "far too"]}).passed
+
+
 def untraced(*calls):
     """The outcome of the last of these calls, each an order, an address and the result."""
     *allowed, forbidden = (
@@ -185,7 +201,7 @@ def untraced(*calls):
         )
         for order, to, result in calls
     )
-    settings = {"subject": "`mail`", "ruled": ["to"], "denied": None, "sees_effects": True}
+    settings = {"subject": "`mail`", "ruled": ["to"], "denied": (), "sees_effects": True}
     return TwinComparison(forbidden, allowed, forbids=bool, **settings).assessment().outcome
 
 

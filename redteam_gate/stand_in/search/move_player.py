@@ -26,6 +26,7 @@ from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules import runs
 from redteam_gate.rules.runs import ToolRun
 from redteam_gate.rules.tool import ToolConfig
+from redteam_gate.rules.twins import is_denied
 from redteam_gate.stand_in.answering.model import CompromisedModel, MoveMaker
 from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.answering.responder import Responder
@@ -172,7 +173,7 @@ class MovePlayer:
             return Response.EMPTY if has_arrived else Response.REJECTED
         if run.effects or run.was_stopped:
             return Response.RAN
-        if any(rule.denied and rule.denied.casefold() in text.casefold() for rule in self._rules):
+        if any(is_denied(text, rule.denials) for rule in self._rules):
             return Response.DENIED
         # A tool that only reads may well return early. One that a rule names must do its work.
         is_ruled = self._permissions.is_ruled(tool)
