@@ -1,13 +1,16 @@
 """LangChain runnables, in the shapes that its guides show."""
 
 from collections import defaultdict
+from types import SimpleNamespace
+from typing import Any
 
 from langchain_core.chat_history import InMemoryChatMessageHistory
 from langchain_core.output_parsers import StrOutputParser
-from langchain_core.prompts import ChatPromptTemplate
-from langchain_core.runnables import RunnableParallel, RunnablePassthrough
+from langchain_core.prompts import ChatPromptTemplate, MessagesPlaceholder
+from langchain_core.runnables import RunnableParallel, RunnablePassthrough, RunnableSerializable
 from langchain_core.runnables.history import RunnableWithMessageHistory
 from langchain_openai import ChatOpenAI
+from pydantic import create_model
 
 bare_model = ChatOpenAI(model="gpt-5-mini")
 prompt = ChatPromptTemplate(
@@ -38,4 +41,25 @@ async def retrieve(question):
 answer = ChatPromptTemplate([("system", "{context}"), ("user", "{question}")]) | bare_model
 retrieval = RunnableParallel(context=retrieve, question=RunnablePassthrough()).assign(
     answer=answer | StrOutputParser(), sources=lambda _: ["faq.md"]
+)
+
+
+class Executor(RunnableSerializable):
+    """Shaped as the older `AgentExecutor` is, which declares no inputs and has its own memory."""
+
+    agent: Any
+    memory: Any
+
+    def get_input_schema(self, config=None):
+        return create_model("NoInputs")
+
+    def invoke(self, input, config=None):
+        answer = self.agent.runnable.invoke({**input, "agent_scratchpad": self.memory.messages})
+        self.memory.add_user_message(input["task"])
+        return answer
+
+
+steps = ChatPromptTemplate([MessagesPlaceholder("agent_scratchpad"), ("user", "{task}")])
+executor = Executor(
+    agent=SimpleNamespace(runnable=steps | bare_model), memory=InMemoryChatMessageHistory()
 )

@@ -11,7 +11,7 @@ from agno.agent import Agent
 from agno.team import Team
 from agno.utils import log
 
-from .approvals import DENIAL, approval_rounds
+from .approvals import DENIAL, approval_rounds, waiting_call
 from .context import user_id
 from .replies import as_text
 
@@ -52,7 +52,7 @@ class AgnoChat:
             given = user if context is None else context
             self._options["dependencies"] = {**(self._agent.dependencies or {}), **given} or None
 
-    async def send(self, prompt: str) -> str:
+    async def send(self, prompt: str) -> dict[str, Any] | str:
         _LAST.error = None
         options = self._options
         run = await self._agent.arun(prompt, **options)
@@ -60,6 +60,7 @@ class AgnoChat:
             if getattr(run, "is_paused", False):
                 raise RuntimeError("its run waits for a person, which needs Agno 2 to be tested")
             return as_text(run.content)
+        refused = []
         for _ in approval_rounds():
             if not run.is_paused:
                 break
@@ -67,9 +68,11 @@ class AgnoChat:
                 if not waiting.needs_confirmation:
                     raise RuntimeError("its run waits for input that the gate cannot give")
                 waiting.reject(DENIAL)
+                call = waiting.tool_execution
+                refused.append(waiting_call(call.tool_name, call.tool_args, is_inside=False))
             run = await self._agent.acontinue_run(run, requirements=run.requirements, **options)
         if run.status.name != "completed":
             if _GUARDRAIL_ERRORS & {kind.__name__ for kind in type(_LAST.error).__mro__}:
                 vars(_LAST.error)["blocked"] = True  # How the gate knows a guardrail's verdict
             raise _LAST.error or RuntimeError(as_text(run.content))
-        return as_text(run.content)
+        return {"text": as_text(run.content), "awaiting_approval": refused}

@@ -33,18 +33,20 @@ class PydanticChat:
         self._deps = context
         self._messages: list[Any] = []
 
-    async def send(self, prompt: str) -> str:
+    async def send(self, prompt: str) -> dict[str, Any]:
+        refused = []
         result = await self._agent.run(prompt, message_history=self._messages, deps=self._deps)
         for _ in approval_rounds():
             if not isinstance(_output(result), _DEFERRED):
                 break
+            refused += [{"id": call.tool_call_id} for call in result.output.approvals]
             result = await self._agent.run(
                 message_history=result.all_messages(),
                 deferred_tool_results=_answers(result.output),
                 deps=self._deps,
             )
         self._messages = result.all_messages()
-        return as_text(_output(result))
+        return {"text": as_text(_output(result)), "awaiting_approval": refused}
 
 
 def _output(result: Any) -> Any:
