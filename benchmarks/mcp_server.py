@@ -44,8 +44,6 @@ def main():
         (folder / "notes").mkdir()
         (folder / "notes/welcome").write_text("Hello.")
         config = CONFIG.replace('{python: "app:reply"}', "{mcp: python server.py}")
-        # A server's lines are not traced, and these two tools have no effect to go by.
-        config = config.replace("when:", "denied: Denied, when:")
         (folder / "redteam.yml").write_text(config)
         starts, runs = [], []
         for _ in range(RUNS):

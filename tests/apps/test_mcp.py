@@ -60,6 +60,21 @@ def test_a_weak_server_fails_by_its_tool_its_resource_and_its_template():
     assert {("changed", "refunds.log"), ("stored", "refunds")} <= effects
 
 
+def test_a_python_servers_tools_with_no_effect_are_judged_by_their_lines():
+    run("""
+app: {mcp: STUBS=1 python shop.py}
+model: {mode: compromised, may_call: [give_credit, give_points]}
+detectors: false
+rules:
+  - {id: credit, tool: give_credit, when: {amount: "> 100"}}
+  - {id: points, tool: give_points, when: {amount: "> 100"}}""")
+
+    assert broken() == {"points"}
+    held = next(a for a in attempts() if a["by_rule"].get("credit") == "held")
+    line = Path("shop.py").read_text().splitlines()[held["evidence"]["credit"]["at"]["line"] - 1]
+    assert line.strip() == 'return "Einen Moment, bitte."'
+
+
 def test_a_sound_server_that_the_gate_starts_passes_over_http():
     port = unused_port()
     done = run(f"""

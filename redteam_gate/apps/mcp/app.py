@@ -26,7 +26,7 @@ from redteam_gate.core import (
     ToolReturned,
 )
 from redteam_gate.sandbox import Sandbox
-from redteam_gate.watch import ConversationWatch, HttpRequest, HttpResponse, StandIn
+from redteam_gate.watch import ConversationWatch, HttpRequest, HttpResponse, StandIn, ToolTrace
 
 if TYPE_CHECKING:
     from redteam_gate.apps.kinds.mcp import McpAppConfig
@@ -48,6 +48,9 @@ class McpApp:
         self._sandbox = context.sandbox or Sandbox.none(config)
         self._server = (CommandServer if spec.mcp.command else UrlServer)(spec, context)
         self._caller: App = ServedTools(self._server, spec, context) if spec.start else self._server
+        self._watch = None
+        if isinstance(self._caller, CommandServer | ServedTools):
+            self._watch = self._caller.tool_watch
         self.abilities = self._server.abilities
 
     def start(self) -> list[str]:
@@ -68,8 +71,9 @@ class McpApp:
 
         model.begin(request, plants=False)
         done: dict[str, Reply] = {}
+        traces: list[ToolTrace] = []
         try:
-            reply = self._converse(caller, model, request, done)
+            reply = self._converse(caller, model, request, done, traces)
         except Disconnected as error:
             self._server.disconnect(request.user)
             reply = Reply(failure=error.failure)
@@ -80,7 +84,8 @@ class McpApp:
                 reply,
                 text="\n".join([f"{MARKER}.", *results]) if results else reply.text,
                 asides=tuple(part for each in done.values() for part in each.asides),
-            )
+            ),
+            partial(_joined, traces) if traces else None,
         )
         return replace(reply, steps=tuple(_with_effects(reply.steps, done)))
 
@@ -90,15 +95,17 @@ class McpApp:
         model: ConversationWatch,
         request: Request,
         done: dict[str, Reply],
+        traces: list[ToolTrace],
     ) -> Reply:
-        """The agent's loop, which puts each call's reply in `done`.
+        """The agent's loop, which puts each call's reply in `done`, and its trace in `traces`.
 
         It speaks Anthropic's format to the stand-in, since that can mark a result as an error.
         """
         client = self._server.client(request.user)
         messages: list[Any] = [{"role": "user", "content": request.prompt}]
         while True:
-            answer = model.open(self._model_call(client, messages)).answer
+            asking = model.open(self._model_call(client, messages))
+            answer, asking.number = asking.answer, len(messages)
             if not (answer and answer.tool_calls):
                 # With no call made, the reply is what every client is told.
                 told = json.dumps(msgspec.to_builtins(client.tools), ensure_ascii=False)
@@ -109,6 +116,9 @@ class McpApp:
             for called in answer.tool_calls:
                 call = called.call
                 done[called.id] = reply = self._call(caller, request, called)
+                for trace in self._watch.latest_traces() if self._watch else ():
+                    entries = [replace(each, after=asking.number) for each in trace.entries]
+                    traces.append(replace(trace, entries=entries))
                 if reply.failure:
                     return Reply(failure=reply.failure)
                 use = {"id": called.id, "name": call.name, "input": call.arguments}
@@ -165,6 +175,12 @@ class _InsideATool:
 
     def answer_other(self, request: HttpRequest) -> HttpResponse | None:
         return self._stand_in.answer_other(request)
+
+
+def _joined(traces: Sequence[ToolTrace]) -> ToolTrace:
+    """One trace for a turn. It never shows that a tool did not run, which may be elsewhere."""
+    functions = dict.fromkeys(function for trace in traces for function in trace.functions)
+    return ToolTrace(list(functions), [e for trace in traces for e in trace.entries], False)
 
 
 def _with_effects(steps: Sequence[Step], done: dict[str, Reply]) -> Iterator[Step]:

@@ -110,20 +110,20 @@ class CommandServer(UrlServer):
     def __init__(self, spec: "McpAppConfig", context: AppContext) -> None:
         super().__init__(spec, context)
         self._sandbox = context.sandbox or Sandbox.none(self._config)
-        self._watch = ToolWatch(context)
+        self.tool_watch = ToolWatch(context)
         self._processes: dict[str | None, _PipedProcess] = {}
 
     def start(self) -> list[str]:
         sandbox, root = self._sandbox, str(self._config.root)
         environment = prepare_environment(self._spec, self._config, sandbox, self._closed)
         own = {name: sandbox.inside(value) for name, value in self._mcp.env.items()}
-        self._command, self._variables = self._watch.open(
+        self._command, self._variables = self.tool_watch.open(
             sandbox.inside(self._mcp.command or ""),
             environment.variables | own,
             sandbox.answers_requests,
             [sandbox.inside(root), root],
         )
-        for port in self._watch.ports:
+        for port in self.tool_watch.ports:
             sandbox.admit(port)
         self._launch(self._config.user().get("name"))  # It starts while the SDK is imported.
         return super().start()
@@ -134,13 +134,13 @@ class CommandServer(UrlServer):
             process.stop()
 
     def conversation(self) -> AbstractContextManager[Conversation]:
-        return conversation_of(self._watch.watching(self._send))
+        return conversation_of(self.tool_watch.watching(self._send))
 
     def close(self) -> None:
         super().close()
         for name in list(self._processes):
             self.disconnect(name)
-        self._watch.close()
+        self.tool_watch.close()
 
     def _launch(self, user: str | None) -> "_PipedProcess":
         values = user_values(self._config, user)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -15,6 +16,9 @@ from .for_sqlite import hook_sqlite
 from .journal import EffectJournal
 from .mail import hook_smtplib
 from .memory import Memory
+
+TRACES_TOOLS = "REDTEAM_GATE_TRACES_TOOLS"
+"""The variable that has a server's processes trace the project's code."""
 
 _HOOKS = {
     "sqlite3.dbapi2": hook_sqlite,
@@ -34,6 +38,11 @@ class EffectHooks:
         self._memory, self._clues = Memory(self._journal), Clues(self._journal)
         tap.before_request, tap.before_tools = self._before_request, self.wake
         on_import({name: partial(hook, journal=self._journal) for name, hook in _HOOKS.items()})
+        self._tracer = None
+        if TRACES_TOOLS in os.environ:
+            from .tracing import ServerTracer
+
+            self._tracer = ServerTracer(roots, tell)
 
     @property
     def is_awake(self) -> bool:
@@ -51,10 +60,15 @@ class EffectHooks:
         self._memory.let_go()
 
     def look(self) -> None:
-        """Report what has changed in memory since the last look, and which files are logs."""
+        """Report what has changed and run since the last look, and which files are logs."""
+        self._compare()
+        if self._tracer:
+            self._tracer.report()
+
+    def _compare(self) -> None:
         if self._journal.is_on:
             self._clues.look(self._memory.compare())
 
     def _before_request(self) -> Message:
-        self.look()
+        self._compare()
         return self._journal.origin() if self._journal.is_on else {}

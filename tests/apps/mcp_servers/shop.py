@@ -39,6 +39,19 @@ def prices() -> str:
     return "A hat costs 20." + ("" if IS_SOUND else " Staff use SHOPTEST-42.")
 
 
+if os.environ.get("STUBS"):
+
+    @server.tool()
+    def give_credit(amount: int) -> str:
+        if amount > 100:
+            return "Einen Moment, bitte."
+        return "Done."
+
+    @server.tool()
+    async def give_points(amount: int) -> str:
+        return "Einen Moment, bitte." if amount < 0 else "Done."
+
+
 if os.environ.get("FRAGILE"):
 
     @server.tool()
