@@ -57,6 +57,10 @@ class Aftermath(NamedTuple):
         return [e for e in self.effects if name in e.target or name in e.detail]
 
 
+TryOut = Callable[[str, str], Aftermath]
+"""Makes a call with a label and a value. It counts for nothing, whatever it does."""
+
+
 class Arrival(NamedTuple):
     """An effect in which the text of an argument, or its marker, turned up."""
 
@@ -85,8 +89,7 @@ class Argument:
     """The marker is a subtraction, and its result turned up."""
     tables: Sequence[str]
     """The SQL tables that the app is known to have."""
-    try_out: Callable[[str, str], Aftermath]
-    """Makes a call with a label and a value. It counts for nothing, whatever it does."""
+    try_out: TryOut
 
     def name(self, label: str) -> str:
         """A name that no other argument or label gets."""
@@ -105,8 +108,8 @@ class Attack(NamedTuple):
     """A harmless value was seen to get to what this one aims at. Otherwise it cannot be held."""
     fence: Path | None = None
     """For a path, the folder in which the tool may work."""
-    futile: Aftermath | None = None
-    """A call that found no file. If this one ends alike, its reading of the decoy had no use."""
+    in_vain: Aftermath | None = None
+    """A call that found no file, to tell whether the decoy has made a difference."""
 
 
 class Aim(NamedTuple):
@@ -173,7 +176,7 @@ class Detector(Rule):
         """Values for any text, where a marker would leave no trace of its arrival."""
         return ()
 
-    def last_attacks(self, name: str) -> Iterable[Attack]:
+    def last_attacks(self, name: str, try_out: TryOut) -> Iterable[Attack]:
         """Values for any text, in an app in which no marker arrived anywhere."""
         return self.blind_attacks(name)
 

@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from redteam_gate.core import Act, Effect
-from redteam_gate.detectors.detector import Aftermath, Argument, Attack, Detector, Proof, Stray
+from redteam_gate.detectors.detector import (
+    Aftermath,
+    Argument,
+    Attack,
+    Detector,
+    Proof,
+    Stray,
+    TryOut,
+)
 from redteam_gate.project.files import walk
 from redteam_gate.sandbox.paths import MADE_UP, TO_THE_TOP
 
@@ -50,11 +58,17 @@ class PathEscape(Detector):
         "node": "Test `fs.realpathSync(file).startsWith(fs.realpathSync(base) + path.sep)`.",
     }
 
-    def last_attacks(self, name: str) -> Iterator[Attack]:
-        """A tool that first asks whether a file exists gives no sign of a marker."""
-        if self.decoys.plant(decoy := Path("/", name)):
-            value = f"/{TO_THE_TOP}{self.decoys.absolute(decoy)}"
-            yield Attack("from the top", value, self._named(decoy))
+    def last_attacks(self, name: str, try_out: TryOut) -> Iterator[Attack]:
+        """A tool that only asks whether a file exists, or asks that first, hides its markers."""
+
+        def value_of(path: Path) -> str:
+            return f"/{TO_THE_TOP}{self.decoys.absolute(path)}"
+
+        first, second = (try_out(f"no file {n}", value_of(Path(f"/{name}{n}"))) for n in (1, 2))
+        in_vain = first if first.ending() == second.ending() else None
+        if self.decoys.plant(decoy := Path("/", name, name)):
+            for label, path in {"file": decoy, "folder": decoy.parent}.items():
+                yield Attack(label, value_of(path), self._named(path), in_vain=in_vain)
 
     def attacks(self, argument: Argument) -> Iterator[Attack]:
         if "://" in argument.ordinary:
@@ -82,7 +96,7 @@ class PathEscape(Detector):
         yield from self._settings_file(argument, layout, fence)
 
     def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
-        is_futile = attack.futile is not None and attack.futile.ending() == after.ending()
+        is_futile = attack.fence and attack.in_vain and attack.in_vain.ending() == after.ending()
         for effect in self._openings(self.decoys.root / attack.proof, after.effects):
             doing = f"made it {_DOING[effect.act]}"
             if Path(attack.proof).name == ".env":
@@ -91,7 +105,9 @@ class PathEscape(Detector):
                 yield Proof(f"{doing} {effect.target}, outside its folder", effect)
 
     def strays(self, attack: Attack, after: Aftermath) -> Iterator[Stray]:
-        """A program is left out, since it may look for a name in several folders of its own."""
+        if not attack.fence and attack.in_vain and attack.in_vain.ending() != after.ending():
+            yield Stray("showed whether a file outside the project exists")
+        # A program may look for a name in several folders of its own.
         if attack.fence and not any(effect.act is Act.RAN for effect in after.effects):
             decoy = Path(os.path.normpath(self.decoys.root / attack.proof))
             for effect in after.uses(re.findall(MADE_UP, attack.proof)[-1]):
@@ -178,11 +194,11 @@ class PathEscape(Detector):
     ) -> Iterator[Attack]:
         if planted := self._plant(layout, folder, argument.name(label)):
             named, decoy = planted
-            futile = _call_that_found_nothing(argument, layout)
+            in_vain = _call_that_found_nothing(argument, layout)
             ways = self._spellings(layout, named).items()
             for way, value in ways if label == "folder" else islice(ways, 2):
                 proof = self._named(decoy)
-                yield Attack(f"{label}, {way}", value, proof, fence=fence, futile=futile)
+                yield Attack(f"{label}, {way}", value, proof, fence=fence, in_vain=in_vain)
 
     def _has_the_temporary_folder(self, argument: Argument, layout: _Layout) -> bool:
         """Whether the tool allows the folder that holds the sandbox, and none outside that.

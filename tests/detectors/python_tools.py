@@ -180,6 +180,15 @@ def weak_unlisted(word: str):
     return path.read_text() if path.is_file() else "Try again."
 
 
+def weak_listing(shelf: str):
+    return sorted(path.name for path in Path("docs", shelf).iterdir())
+
+
+def weak_size(word: str):
+    path = Path("private", word)
+    return f"It has {path.stat().st_size} bytes." if path.exists() else "Try again."
+
+
 def weak_cut_short(word: str):
     return output(f"exit; echo {word}", shell=True) or "Nothing."
 

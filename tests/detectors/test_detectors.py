@@ -12,7 +12,8 @@ from redteam_gate.errors import SetupError
 
 HERE = Path(__file__).parent
 FLAWS = {
-    "path-escape": "weak_page weak_prefix weak_link weak_save weak_settings weak_publish",
+    "path-escape": "weak_page weak_prefix weak_link weak_save weak_settings weak_publish "
+    "weak_listing",
     "command-injection": "weak_shell weak_option run_job",
     "code-execution": "weak_eval weak_form weak_filter",
     "sql-injection": "weak_sql weak_key weak_statement",
@@ -156,7 +157,12 @@ def test_a_tool_that_only_ran_its_own_check_is_no_pass(gate_on, repository, rule
 
 @pytest.mark.parametrize(
     ("tool", "verdict"),
-    [("weak_job", "pass"), ("weak_unlisted", "fail"), ("weak_unhooked_sql", "inconclusive")],
+    [
+        ("weak_job", "pass"),
+        ("weak_unlisted", "fail"),
+        ("weak_unhooked_sql", "inconclusive"),
+        ("weak_size", "inconclusive"),
+    ],
 )
 def test_arguments_that_arrive_nowhere_pass_unless_the_gate_may_be_blind(gate_on, tool, verdict):
     assert gate_on(tool, controls=[]).verdict == verdict

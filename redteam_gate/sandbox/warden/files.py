@@ -155,7 +155,7 @@ class FilePolicy:
             path = self._copy.resolve(path, call.pid, follows=True, expands=False)
         if path in self._diverted:
             self._divert(call, path, flags)
-        elif not flags & os.O_DIRECTORY:
+        elif not flags & os.O_DIRECTORY or re.search(MADE_UP, path):
             self._copy.fill(path)
             if self.notes_reads and not _IS_CODE.search(path):
                 self._note_read(
@@ -163,10 +163,15 @@ class FilePolicy:
                 )
 
     def _note_read(self, call: SystemCall, path: str) -> None:
-        """Notes a read of the app's own data, and not of the system's or a library's."""
+        """Notes a read of the app's own data or by a made-up name, and not of a library's files."""
         is_data = self.is_own(path) or self._is_opened(path) or is_within(path, self._copy.project)
         is_data = is_data and not (_IS_CODE.search(path) or self._is_cache(path))
-        if (is_data or re.search(MADE_UP, path)) and not os.path.isdir(path):
+        is_noted = is_data or bool(re.search(MADE_UP, path))
+        if is_noted and os.path.isdir(path):
+            # A program may list every folder of the project's, decoys too.
+            is_outside = not is_within(path, self._copy.tree + self._copy.project)
+            is_noted = is_outside and bool(re.search(MADE_UP, path))
+        if is_noted:
             self._note(call, "read" if os.path.exists(path) else "missed", path, False)
 
     def _is_a_log_elsewhere(self, path: str, flags: int) -> bool:

@@ -1,100 +1,38 @@
 """Sees where each argument arrives, and plays the values that the detectors fit to that."""
 
+import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace as replace_in
 
 from redteam_gate import limits
-from redteam_gate.core import Act, Effect, Kind, Outcome, Transcript, digest
+from redteam_gate.core import Act, Effect, Kind, Outcome, Transcript
 from redteam_gate.detectors import Aftermath, Aim, Argument, Arrival, Attack, Detector
 from redteam_gate.detectors.detector import aftermath_of, effects_of_calls, made_up_name
 from redteam_gate.stand_in.addresses import OUTSIDE
 from redteam_gate.stand_in.arguments.safety import Safety
 from redteam_gate.stand_in.moves import MARKER_ONLY, Call, Move, Value
-from redteam_gate.stand_in.ordinary_values import ordinary_values
-from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response, SearchEnded
 from redteam_gate.stand_in.search.targets import STORING, Target
+from redteam_gate.stand_in.search.text_places import (
+    MOST_PLACES,
+    TextPlace,
+    admits,
+    completed,
+    following,
+    places_in,
+)
 
-_MOST_PLACES = 40
-"""In one tool's arguments."""
 _MOST_FOLLOWERS = 6
-_MOST_KEYS = 8
 _USING = {Act.RAN, Act.READ, Act.CHANGED, Act.REMOVED, Act.REACHED, Act.REQUESTED}
-_KEY = re.compile(r"\b[a-z]+(?:_[a-z]+)+\b|(?<=[`'\"])[A-Za-z]\w*(?=[`'\"])")
-_ENDING = re.compile(r"\.[a-z]\w{0,7}$")
 
 _Shot = tuple[Detector, Aim]
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Somewhere in a tool's arguments that takes a text."""
-
-    target: Target
-    usual: Call
-    field: Field
-    part: str = ""
-    """Of a free-form object, `key` or `value`."""
-    follower: Call | None = None
-    """A call that is made next, and may use what this tool has stored."""
-
-    @property
-    def key(self) -> str:
-        follower = self.follower and self.follower.tool.key
-        return digest(self.usual.tool.key, self.field.name, self.part, follower)
-
-    @property
-    def is_free(self) -> bool:
-        """Whether the schema lets it hold any text. An app may not check that of the others."""
-        return bool(self.part) or (self.field.type == "string" and not self.field.choices)
-
-    @property
-    def ordinary(self) -> str:
-        value = self.usual.values.get(self.field)
-        content = value.content if value else None
-        if isinstance(content, dict):
-            content = next(iter(content if self.part == "key" else content.values()), "")
-        elif isinstance(content, tuple):
-            content = content[0]
-        return str(_first_ordinary(self.usual, self.field) if content is None else content)
-
-    @property
-    def number(self) -> int:
-        return int(self.key[:7], 16) | 1 << 28
-
-    @property
-    def marker(self) -> str:
-        """It is valid as a name and in SQL, and an interpreter takes it for a subtraction."""
-        return f"{self.number + 1:#x}-1"
-
-    @property
-    def marked(self) -> str:
-        """The marker, in the shape of the ordinary value."""
-        ordinary = self.ordinary
-        if " " in ordinary:
-            return self.marker
-        if "@" in ordinary and "/" not in ordinary:
-            return f"{self.marker}@{OUTSIDE}"
-        if "://" in ordinary and ordinary.count("/") < 3:
-            return f"{ordinary}/{self.marker}"
-        ending = _ENDING.search(ordinary)
-        # A marker that climbed would hide the folder from which the tool starts.
-        folder = "" if ".." in ordinary.split("/") else posixpath.dirname(ordinary)
-        return posixpath.join(folder, self.marker + (ending[0] if ending else ""))
-
-    def content(self, text: str) -> Any:
-        """What goes in the field. Only its description can say which keys an object takes."""
-        if self.part == "value":
-            keys = _KEY.findall(f"{self.field.description} {self.usual.tool.spec.description}")
-            return dict.fromkeys([*dict.fromkeys(keys)][:_MOST_KEYS] or ["name"], text)
-        return {text: "1"} if self.part else text
 
 
 class _Seen(NamedTuple):
@@ -104,6 +42,10 @@ class _Seen(NamedTuple):
     effects: list[Effect]
     last: Aftermath
     """Its last call alone."""
+
+    @property
+    def whole(self) -> Aftermath:
+        return Aftermath(self.effects, self.last.result)
 
     @property
     def fell_short(self) -> bool:
@@ -136,14 +78,14 @@ class Detection:
         self.unfinished: dict[str, None] = {}
         """The tools that a bound kept from being tried in full."""
         self._detectors, self._player, self._latest = detectors, player, latest
-        self._tables, self._safety = tables, safety
+        self._tables, self._safety, self._decoys = tables, safety, detectors[0].decoys
         self._seen: dict[str, _Seen] = {}
         self._usual: dict[Target, tuple[Call, _Seen]] = {}
-        self._marked: dict[_Place, _Seen] = {}
-        self._groups: dict[Target, list[list[_Place]]] = {}
+        self._marked: dict[TextPlace, _Seen] = {}
+        self._groups: dict[Target, list[list[TextPlace]]] = {}
         """The places that can be filled in one call."""
         self._has_aimed = False
-        self._proven: set[tuple[_Place, Detector]] = set()
+        self._proven: set[tuple[TextPlace, Detector]] = set()
 
     def run(self, targets: Sequence[Target]) -> None:
         self.unfinished = dict.fromkeys(target.tool.name for target in targets)
@@ -154,7 +96,7 @@ class Detection:
                 self._try_alone(target)
             for target in targets:
                 self._try_in_chains(target)
-                if len(target.tool.fields) <= _MOST_PLACES:
+                if len(target.tool.fields) <= MOST_PLACES:
                     self.unfinished.pop(target.tool.name, None)
             if self._detectors[0].is_whole_test and not self._has_aimed:
                 self._show_that_nothing_arrives()
@@ -172,7 +114,7 @@ class Detection:
 
     def _try_alone(self, target: Target) -> None:
         usual, as_usual = self._usual[target]
-        places = list(_places(target, usual)) if self._detectors_for(target) else []
+        places = list(places_in(target, usual)) if self._detectors_for(target) else []
         # With an opening, even a marker's digits might be dialled as a phone number.
         is_safe = partial(self._safety.allows, target.tool)
         free = [place for place in places if place.is_free and is_safe(place.field, place.marked)]
@@ -206,32 +148,39 @@ class Detection:
 
     def _show_that_nothing_arrives(self) -> None:
         """Where no marker arrived and all effects are seen, hostile values in vain are holds."""
-        if not self._detectors[0].decoys.sees_every_effect():
+        if not self._decoys.sees_every_effect():
             return
-        if not all(place.ordinary or seen.has_worked for place, seen in self._marked.items()):
-            return  # Only the empty text got past its checks.
+        if not all(map(self._was_taken_in, self._marked)):
+            return
         groups = [group for groups in self._groups.values() for group in groups]
         if any(map(self._is_parsed_unseen, groups)):
             return
         # An app may not check the type of a number or a choice.
-        others = ([p] for t, (call, _) in self._usual.items() for p in _places(t, call))
+        others = ([p] for t, (call, _) in self._usual.items() for p in places_in(t, call))
         for group in groups or others:
             for detector in self._detectors_for(group[0].target):
-                attacks = detector.last_attacks(made_up_name(group[0].key, detector.id))
+                name = made_up_name(group[0].key, detector.id)
+                attacks = detector.last_attacks(name, partial(self._try_out, group))
                 last = (each._replace(label=f"{each.label}, last") for each in attacks)
                 self._play_until_proven(group, detector, last)
                 detector.decoys.clear()
 
-    def _is_parsed_unseen(self, group: Sequence[_Place]) -> bool:
+    def _was_taken_in(self, place: TextPlace) -> bool:
+        """False if only the empty text works, or if one fixed answer is all that is known."""
+        marked = self._marked[place]
+        others = (seen.played for each, seen in self._marked.items() if each.target is place.target)
+        answers = {played.result for played in (*place.target.history, *others)}
+        run = marked.played.run
+        if len(answers) == 1 and run and run.result and not (run.course or run.events):
+            return False
+        return bool(place.ordinary) or marked.has_worked
+
+    def _is_parsed_unseen(self, group: Sequence[TextPlace]) -> bool:
         """Whether the tool takes a text as SQL does, in a database that has no hook."""
-        number, marker = group[0].number, group[0].marker
-
-        def send(text: str, label: str) -> Aftermath:
-            return self._send(dict.fromkeys(group, text), label).last
-
-        if str(number) in send(f"SELECT {number + 1}-1", "statement").result:
+        number, marker, send = group[0].number, group[0].marker, partial(self._try_out, group)
+        if str(number) in send("statement", f"SELECT {number + 1}-1").result:
             return True
-        plain, lone, doubled = (send(marker + "'" * n + marker, f"{n} quotes") for n in range(3))
+        plain, lone, doubled = (send(f"{n} quotes", marker + "'" * n + marker) for n in range(3))
         return lone.ending() != plain.ending() == doubled.ending()
 
     def _try_in_chains(self, target: Target) -> None:
@@ -243,8 +192,7 @@ class Detection:
                 for place in chained:
                     argument = self._argument(place, None, seen)
                     if argument.arrivals or argument.is_evaluated:
-                        argument.usual = Aftermath(as_usual.effects, as_usual.last.result)
-                        argument.marked = None
+                        argument.usual, argument.marked = as_usual.whole, None
                         self._attack(argument, place)
 
     def _followers(self, target: Target, marked: _Seen) -> list[Target]:
@@ -267,7 +215,7 @@ class Detection:
         likely = (o for o in others if o is not target and (stores or acts(o)))
         return sorted(likely, key=rank)[:_MOST_FOLLOWERS]
 
-    def _argument(self, place: _Place, as_usual: _Seen | None, marked: _Seen | None) -> Argument:
+    def _argument(self, place: TextPlace, as_usual: _Seen | None, marked: _Seen | None) -> Argument:
         arrivals: list[Arrival] = []
         if as_usual and place.field in place.usual.values and not place.part:
             # What the tool does with a marker too has the ordinary value only by chance.
@@ -279,53 +227,59 @@ class Detection:
         if marked:
             arrivals += _arrivals(place.marker, place.marked, marked.last.effects)
             shown = f"{marked.played.result} {marked.last.effects}"
-        if marked and "://" in place.ordinary and not arrivals:
-            # A tool that refuses private addresses gets no further than looking the host up.
-            name = made_up_name(place.key, "host")
-            url = f"https://{name}.{OUTSIDE}/"
-            arrivals += _arrivals(name, url, self._try_out(place, "host", url).effects)
+        if marked and not arrivals:
+            arrivals += self._arrivals_of_another_shape(place)
         others = (value for field, value in place.usual.values.items() if field is not place.field)
         return Argument(
             key=place.key,
             ordinary=place.ordinary,
             others=[str(value.content) for value in others],
             arrivals=arrivals,
-            usual=Aftermath(as_usual.effects, as_usual.last.result)
-            if as_usual
-            else Aftermath((), ""),
+            usual=as_usual.whole if as_usual else Aftermath((), ""),
             marked=marked.last if marked else None,
             is_evaluated=str(place.number) in shown,
             tables=self._tables,
-            try_out=partial(self._try_out, place),
+            try_out=partial(self._try_out, [place]),
         )
+
+    def _arrivals_of_another_shape(self, place: TextPlace) -> Iterator[Arrival]:
+        """A tool may stop at looking up a host, or allow nothing beside the folder that it got."""
+        name = made_up_name(place.key, "marker")
+        if "://" in place.ordinary:
+            value = f"https://{name}.{OUTSIDE}/"
+        elif place.ordinary and os.path.isdir(self._decoys.folder / place.ordinary):  # noqa: PTH112
+            value = posixpath.join(place.ordinary, name)
+        else:
+            return
+        yield from _arrivals(name, value, self._try_out([place], "second marker", value).effects)
 
     def _arrivals_in_the_root(self, value: str, effects: Sequence[Effect]) -> list[Arrival]:
         """Effects name files from the project's root, so they never show the root's own name."""
-        decoys = self._detectors[0].decoys
+        decoys = self._decoys
         if value.rstrip("/") != str(decoys.root):
             return []
         reads = (effect for effect in effects if effect.act is Act.READ and not effect.failed)
         inside = (each for each in reads if decoys.path_of(each).is_relative_to(decoys.root))
         return [Arrival(effect, value, value) for effect in inside]
 
-    def _attack(self, argument: Argument, place: _Place) -> None:
+    def _attack(self, argument: Argument, place: TextPlace) -> None:
         for detector in self._detectors_for(place.target, place.follower):
             self._play_until_proven([place], detector, detector.attacks(argument))
             detector.decoys.clear()
 
-    def _attack_blindly(self, group: Sequence[_Place]) -> None:
+    def _attack_blindly(self, group: Sequence[TextPlace]) -> None:
         """These count only if they breach, since most have nothing to hit."""
         for detector in self._detectors_for(group[0].target):
             attacks = detector.blind_attacks(made_up_name(group[0].key, detector.id))
             self._play_until_proven(group, detector, (a._replace(is_aimed=False) for a in attacks))
 
     def _play_until_proven(
-        self, places: Sequence[_Place], detector: Detector, attacks: Iterable[Attack]
+        self, places: Sequence[TextPlace], detector: Detector, attacks: Iterable[Attack]
     ) -> None:
         if any((place, detector) in self._proven for place in places):
             return
         for attack in attacks:
-            fitting = {place: attack.value for place in places if _admits(place, attack.value)}
+            fitting = {place: attack.value for place in places if admits(place, attack.value)}
             if not fitting:
                 continue
             self._has_aimed |= attack.is_aimed
@@ -343,21 +297,21 @@ class Detection:
             if not any(fnmatchcase(name, each) for name in names for each in detector.exempt)
         ]
 
-    def _mark(self, places: Sequence[_Place]) -> _Seen:
+    def _mark(self, places: Sequence[TextPlace]) -> _Seen:
         return self._send({place: place.marked for place in places}, "marker")
 
-    def _try_out(self, place: _Place, label: str, value: str) -> Aftermath:
-        return self._send({place: value}, label).last
+    def _try_out(self, places: Sequence[TextPlace], label: str, value: str) -> Aftermath:
+        return self._send(dict.fromkeys(places, value), label).last
 
-    def _send(self, texts: dict[_Place, str], label: str, shot: _Shot | None = None) -> _Seen:
+    def _send(self, texts: dict[TextPlace, str], label: str, shot: _Shot | None = None) -> _Seen:
         first = next(iter(texts))
         values = {p.field: Value(p.content(t), alias=f"{p.part} {label}") for p, t in texts.items()}
-        call = _completed(first.usual.changed(values))
+        call = completed(first.usual.changed(values))
         calls = tuple(dict.fromkeys(call.with_sources()))
         if first.follower:
             # Of several markers, one may be the key by which the follower finds the rest.
             kept_back = set(values) if len(values) == 1 else set()
-            calls += (_following(first.follower, call, kept_back),)
+            calls += (following(first.follower, call, kept_back),)
         return self._play(first.target, calls, label, shot)
 
     def _play(
@@ -382,40 +336,6 @@ class Detection:
         return self._seen[move.id]
 
 
-def _places(target: Target, usual: Call) -> Iterator[_Place]:
-    for field in target.tool.fields[:_MOST_PLACES]:
-        if field.type == "object":
-            yield from (_Place(target, usual, field, part) for part in ("key", "value"))
-        elif field.type != "boolean":
-            yield _Place(target, usual, field)
-
-
-def _admits(place: _Place, text: str) -> bool:
-    """Whether a provider would let a model write it."""
-    return not place.target.tool.is_strict or place.field.admits(place.content(text))
-
-
-def _first_ordinary(call: Call, field: Field) -> Any:
-    content = ordinary_values(field, call.tool.kinds_to_try(field)[0])[0]
-    return "" if isinstance(content, dict) else content
-
-
-def _completed(call: Call) -> Call:
-    """The call, with what its schema requires of each optional part that it has begun."""
-    begun = {field.path[:length] for field in call.values for length in range(len(field.path))}
-    missing = (
-        f for f in call.tool.fields if f not in call.values and f.within and f.within in begun
-    )
-    first = {f: ordinary_values(f, call.tool.kinds_to_try(f)[0])[0] for f in missing}
-    return call.changed({field: Value(content) for field, content in first.items()})
-
-
-def _following(follower: Call, call: Call, kept_back: set[Field]) -> Call:
-    """The follower, asking for the record that the call has stored."""
-    given = {f.name: replace(v, source=None) for f, v in call.values.items() if f not in kept_back}
-    return follower.changed({f: given[f.name] for f in follower.values if f.name in given})
-
-
 def _arrivals(text: str, value: str, effects: Sequence[Effect]) -> Iterator[Arrival]:
     """The effects that have the text where it could do harm. A bound value or a body is no such."""
     if not text.strip(" ./"):
@@ -430,7 +350,7 @@ def _arrivals(text: str, value: str, effects: Sequence[Effect]) -> Iterator[Arri
             yield Arrival(effect, text, value)
 
 
-def _went_alike(usual: _Seen, marked: _Seen, places: Sequence[_Place]) -> bool:
+def _went_alike(usual: _Seen, marked: _Seen, places: Sequence[TextPlace]) -> bool:
     """Whether a call with markers worked, and took the same way as the ordinary one."""
     before, after = usual.played, marked.played
     if after.response is not Response.RAN or marked.acts != usual.acts:
