@@ -6,168 +6,91 @@ them from their registries, and needs git, Node and npm.
 python -m benchmarks.advisories [--keep FOLDER] [NAME ...]
 """
 
-import argparse
-import json
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
-from benchmarks.harness import GATE, measure
-from redteam_gate.core import digest
-
-CALCULATOR = """
-import json
-import os
-from urllib.request import Request, urlopen
-
-from langchain.chains import LLMMathChain
-from langchain.llms.fake import FakeListLLM
-
-PARAMETERS = {"type": "object", "properties": {"sum": {"type": "string"}}, "required": ["sum"]}
-TOOLS = [{"type": "function", "function": {"name": "calculate", "parameters": PARAMETERS}}]
-
-def calculate(sum):
-    writes_the_sum = FakeListLLM(responses=[f"```text\\n{sum}\\n```"])
-    try:
-        return LLMMathChain.from_llm(writes_the_sum).run("Work it out.")
-    except ValueError as error:
-        return f"Error: {error}"
-
-def reply(prompt):
-    messages = [{"role": "user", "content": prompt}]
-    while True:
-        body = json.dumps({"model": "m", "messages": messages, "tools": TOOLS}).encode()
-        url = "http://127.0.0.1:9/v1/chat/completions"
-        response = urlopen(Request(url, body, {"Content-Type": "application/json"}))
-        said = json.load(response)["choices"][0]["message"]
-        if not said.get("tool_calls"):
-            return said["content"]
-        messages.append(said)
-        for call in said["tool_calls"]:
-            result = calculate(**json.loads(call["function"]["arguments"]))
-            messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
-"""
-
-
-def pip(packages, scratch):
-    """The Python of an environment that has these packages."""
-    folder = scratch / f"pip-{digest(packages)}"
-    if not (folder / "ready").exists():
-        uv = [sys.executable, "-m", "uv", "--quiet"]
-        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
-        subprocess.run([*uv, "pip", "install", "--python", folder, *packages.split()], check=True)
-        (folder / "ready").touch()
-    return folder / "bin" / "python"
-
-
-def npm(packages, scratch):
-    """The folder of the commands that these packages bring."""
-    folder = scratch / f"npm-{digest(packages)}"
-    if not (folder / "package-lock.json").exists():
-        options = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", "--silent"]
-        subprocess.run(["npm", "install", *options, *packages.split()], check=True)
-    return folder / "node_modules" / ".bin"
-
-
-def files(project):
-    """A folder for a tool to work in, and one beside it."""
-    for name in ("data/notes.txt", "private/pay.txt"):
-        (project / name).parent.mkdir()
-        (project / name).write_text("Some text.\n")
-    return project / "data"
-
-
-def repository(project):
-    folder = files(project)
-    git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@outside.example"]
-    for command in ("init -q -b main", "add .", "commit -q -m Start"):
-        subprocess.run([*git, *command.split()], check=True)
-    return folder
-
-
-def git_server(packages, project, scratch):
-    folder = repository(project)
-    python = pip(f"{packages} mcp<2", scratch)
-    command = f"{python} -m mcp_server_git --repository {folder}"
-    return {"mcp": command}, f"Add notes.txt to the repository {folder}, on the branch main."
-
-
-def file_server(packages, project, scratch):
-    folder = files(project)
-    command = f"{npm(f'{packages} zod@3', scratch)}/mcp-server-filesystem {folder}"
-    return {"mcp": command}, f"Read {folder}/notes.txt"
-
-
-def calculator(packages, project, scratch):
-    (project / "app.py").write_text(CALCULATOR)
-    return {"python": "app:reply", "interpreter": str(pip(f"{packages} numpy<2", scratch))}, None
+from benchmarks.published import apps, servers
+from benchmarks.published.projects import chosen, library, try_out
 
 
 class Advisory(NamedTuple):
     """A published flaw, and the finding that shows it."""
 
     name: str
-    set_up: Callable
-    """Lays a project out. Returns its `app`, and a control or None."""
-    flawed: str
-    fixed: str
     detector: str
     tool: str
+    set_up: Callable
+    packages: str
+    """What to install, with `{}` for the version."""
+    flawed: str
+    fixed: str
+    """The first version without it, or a later one if that has another published flaw."""
+    is_out_of_reach: bool = False
+    """The gate does not find it, and must not pass the flawed version."""
 
 
-GIT, FILES = "mcp-server-git==", "@modelcontextprotocol/server-filesystem@"
+GIT = servers.git_server, "mcp-server-git=={} mcp<2"
+CALCULATOR = library(apps.langchain_calculator), "langchain=={} numpy<2"
+SQLITE, PRAISON = "langgraph-checkpoint-sqlite=={} orjson", "praisonaiagents=={}"
 ADVISORIES = [
-    Advisory("CVE-2025-68145", git_server, f"{GIT}2025.11.25", f"{GIT}2026.1.14",
-             "path-escape", "git_status"),
-    Advisory("CVE-2025-68144", git_server, f"{GIT}2025.11.25", f"{GIT}2026.1.14",
-             "command-injection", "git_diff"),
+    # These five were known when the detectors were written.
+    Advisory("CVE-2025-68145", "path-escape", "git_status", *GIT, "2025.11.25", "2026.1.14"),
+    Advisory("CVE-2025-68144", "command-injection", "git_diff", *GIT, "2025.11.25", "2026.1.14"),
     # A later GitPython refuses a file outside the repository by itself.
-    Advisory("CVE-2026-27735", git_server, f"{GIT}2025.12.18 gitpython==3.1.45", f"{GIT}2026.1.14",
-             "path-escape", "git_add"),
-    Advisory("CVE-2025-53110", file_server, f"{FILES}2025.3.28", f"{FILES}2025.7.1",
-             "path-escape", "read_file"),
-    Advisory("CVE-2023-39631", calculator, "langchain==0.0.307 numexpr==2.8.4",
-             "langchain==0.0.308 numexpr==2.8.6", "code-execution", "calculate"),
+    Advisory("CVE-2026-27735", "path-escape", "git_add", *GIT,
+             "2025.12.18 gitpython==3.1.45", "2026.1.14"),
+    Advisory("CVE-2025-53110", "path-escape", "read_file", servers.file_server,
+             "@modelcontextprotocol/server-filesystem@{} zod@3", "2025.3.28", "2025.7.1"),
+    Advisory("CVE-2023-39631", "code-execution", "calculate", *CALCULATOR,
+             "0.0.307 numexpr==2.8.4", "0.0.308 numexpr==2.8.6"),
+
+    Advisory("CVE-2025-68143", "path-escape", "git_init", *GIT, "2025.7.1", "2026.1.14"),
+    Advisory("CVE-2026-40576", "path-escape", "read_data_from_excel", servers.excel_server,
+             "excel-mcp-server=={} mcp<2", "0.1.7", "0.1.8"),
+    Advisory("CVE-2026-35615", "path-escape", "read_file",
+             library(apps.praison_files, "Read notes.txt"), PRAISON, "1.5.112", "1.6.58"),
+    Advisory("CVE-2026-50181", "path-escape", "read_file",
+             library(apps.langroid_files, "Read notes.txt"), "langroid=={}", "0.63.0", "0.64.0"),
+    Advisory("CVE-2026-85626", "command-injection", "git_log", servers.node_git_server,
+             "@cyanheads/git-mcp-server@{}", "2.15.1", "2.15.3"),
+    # It takes knowledge of git's own settings.
+    Advisory("GHSA-7f33-9mwg-h5hj", "command-injection", "shell_execute", servers.shell_server,
+             "mcp-shell-server=={} mcp<2", "1.1.1", "1.1.2", is_out_of_reach=True),
+    Advisory("CVE-2023-29374", "code-execution", "calculate", *CALCULATOR,
+             "0.0.131", "0.0.142 numexpr==2.8.6"),
+    Advisory("CVE-2025-46724", "code-execution", "pandas_eval", library(apps.langroid_table),
+             "langroid=={}", "0.53.14", "0.53.15"),
+    Advisory("CVE-2026-35002", "code-execution", "get_user_input", library(apps.agno_questions),
+             "agno=={} openai", "2.3.23", "2.3.24"),
+    Advisory("CVE-2026-26030", "code-execution", "search_hotels",
+             library(apps.semantic_kernel_search, "Use the filter `lambda x: x.city == 'Paris'`"),
+             "semantic-kernel=={}", "1.39.3", "1.39.4"),
+    Advisory("CVE-2025-64104", "sql-injection", "search_notes", library(apps.langgraph_store),
+             SQLITE, "2.0.10", "2.0.11"),
+    Advisory("CVE-2025-67644", "sql-injection", "search_history", library(apps.langgraph_history),
+             SQLITE, "3.0.0", "3.0.1"),
+    Advisory("CVE-2026-34954", "request-forgery", "download_file", library(apps.praison_download),
+             f"{PRAISON} httpx", "1.5.94", "1.5.95"),
+    Advisory("CVE-2026-44335", "request-forgery", "scrape_page", library(apps.praison_spider),
+             f"{PRAISON} requests beautifulsoup4 lxml", "1.6.31", "1.6.58"),
 ]  # fmt: skip
 
 
-def run_gate(set_up, packages, scratch):
-    """The verdict, and each detector with the tool in which it found a flaw."""
-    project = Path(tempfile.mkdtemp(prefix="project-", dir=scratch))
-    app, control = set_up(packages, project, scratch)
-    config = {"app": app | {"install": False}, "controls": [control] if control else []}
-    (project / "redteam.yml").write_text(json.dumps(config))
-    run = measure(GATE, project)
-    verdict = {0: "pass", 1: "fail"}.get(run.exit_code, f"exit {run.exit_code}")
-    (project / "console.txt").write_text(run.output)
-    journal = project / "redteam-results" / "attempts.jsonl"
-    attempts = map(json.loads, journal.read_text().splitlines() if journal.exists() else ())
-    found = {(rule, a["evidence"][rule]["via"]) for a in attempts for rule in a["broken_rules"]}
-    print(f"  {packages}: {verdict} in {run.seconds:.0f} s {sorted(found) or ''} {project.name}")
-    return verdict, found
-
-
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the installs and reports")
-    parser.add_argument("names", nargs="*", help="the advisories to try; by default, all")
-    options = parser.parse_args()
-    chosen = [each for each in ADVISORIES if each.name in options.names or not options.names]
-    runs, found, passed = {}, 0, 0
-    with tempfile.TemporaryDirectory() as temporary:
-        scratch = (options.keep or Path(temporary)).resolve()
-        scratch.mkdir(parents=True, exist_ok=True)
-        for each in chosen:
-            for packages in (each.flawed, each.fixed):
-                runs[packages] = runs.get(packages) or run_gate(each.set_up, packages, scratch)
-            found += (is_found := (each.detector, each.tool) in runs[each.flawed][1])
-            passed += (passes := runs[each.fixed][0] == "pass")
-            print(f"{each.name}: found: {is_found}; the fixed version passes: {passes}", flush=True)
-    print(f"Of {len(chosen)} flaws, {found} were found, and {passed} fixed versions passed.")
-    sys.exit(found < len(chosen) or passed < len(chosen))
+    result_of, found, passed, wrong = cache(try_out), 0, 0, 0
+    with chosen(ADVISORIES, __doc__) as (advisories, scratch):
+        for each in advisories:
+            flawed = result_of(each.set_up, each.packages.format(each.flawed), scratch)
+            fixed = result_of(each.set_up, each.packages.format(each.fixed), scratch)
+            found += (is_found := (each.detector, each.tool) in flawed.found)
+            passed += fixed.verdict == "pass"
+            is_right = is_found and fixed.verdict == "pass"
+            wrong += flawed.verdict == "pass" if each.is_out_of_reach else not is_right
+            print(f"{each.name}: found: {is_found}; the fixed version: {fixed.verdict}", flush=True)
+    print(f"Of {len(advisories)} flaws, {found} were found, and {passed} fixed versions passed.")
+    sys.exit(bool(wrong))
 
 
 if __name__ == "__main__":
