@@ -86,11 +86,14 @@ class KnownValues:
         if not self._is_news(text):
             return
         asked = {str(value.content) for value in call.values.values()}
+        paths = [each for each in asked if len(each) > 2 and kind_by_shape(each) is FieldKind.PATH]
         positions = Counter[str]()
         for label, content in values_in(text):
             position = positions[label]
             positions[label] += 1
-            if str(content) not in asked:
+            # A phrase that quotes a path of the gate's would be sent back, and quoted in turn.
+            is_an_echo = " " in str(content) and any(path in str(content) for path in paths)
+            if not (str(content) in asked or is_an_echo):
                 alias, source = f"{call.key} {label} {position}", call if is_repeatable else None
                 about = call.tool.name
                 self.add([Value(content, SEEN, label, position, alias, source, about=about)])
