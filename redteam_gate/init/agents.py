@@ -92,9 +92,10 @@ def find_programs(project: Codebase) -> Iterator[Candidate]:
         if not any(uses_a_model(home) for home, _ in parts):
             continue
         is_a_page = "streamlit" in module.imports
+        only_builds = {part for each in uses for part in each.additions} >= {*module.as_a_program}
         if any(reads_input(project, home, node) for home, node in parts):
             what, score = "a Streamlit form" if is_a_page else "a chat in a terminal", 9.5
-        elif not is_a_page and any(_makes_an_agent(project, *part) for part in parts):
+        elif not (is_a_page or only_builds) and any(_makes_an_agent(project, *part) for part in parts):
             what, score = "a script, by the first agent that it runs", 4
         else:
             continue

@@ -21,9 +21,20 @@ from redteam_gate.init.codebase import (
 )
 from redteam_gate.project.sources import Function
 
-_ROUTE_WORDS = ANSWER_WORDS | {"completions", "generate", "invoke", "query", "rag"}
+_ROUTE_WORDS = ANSWER_WORDS | {"chatkit", "completions", "generate", "invoke", "query", "rag"}
 _SESSION_IN_A_PATH = re.compile(r"[{<](?:session|thread|conversation|chat)(?:_id)?[}>]")
 _FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+_CHATKIT = {
+    "type": "threads.create",
+    "params": {
+        "input": {
+            "content": [{"type": "input_text", "text": "{{prompt}}"}],
+            "attachments": [],
+            "inference_options": {},
+        }
+    },
+}
+"""The request by which the client of OpenAI's ChatKit starts a conversation."""
 _MOUNTS = ("include_router", "register_blueprint")
 _DEPENDS = ("Depends", "Security")
 _Mount = tuple[Module, ast.Call]
@@ -102,6 +113,8 @@ def _request(
     project: Codebase, module: Module, handler: Function
 ) -> tuple[str, bodies.RequestDraft] | None:
     """The URL's query and the request, for a message in JSON, in a form or in the query."""
+    if "chatkit" in module.imports and "process" in map(last_name, ast.walk(handler)):
+        return "", bodies.RequestDraft({"body": _CHATKIT}, [])
     if request := bodies.request_for(request_fields(project, module, handler, "json")):
         return "", request
     if request := bodies.request_for(request_fields(project, module, handler, "form")):

@@ -92,6 +92,7 @@ x = Agent(deps_type=Deps)
         (f"import openai\nfrom rich import prompt\n{REPLY}reply(prompt.Prompt.ask())", "bot/a.py"),
         (f"{STRANDS}import streamlit as st\nx = Agent()\nx(st.text_area(''))", "bot/a.py"),
         (f"from google import adk\nx = adk.Agent()\n{MAIN}run(x, input(), state=S)", "bot/a.py"),
+        (f"{NEEDS_A_DATABASE}x.tools.append(find)", "bot.a:x"),
         (f"{STRANDS}x = Agent()\n{MAIN}x(input())", "bot.a:x"),
         (f"{STRANDS}import b\nx = Agent()", "bot/a.py:x"),
         (

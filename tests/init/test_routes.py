@@ -239,3 +239,13 @@ def test_a_conversation_in_the_path_gets_the_session_unless_the_server_makes_it(
     """
     url = app_of({"main.py": source}).get("http", {}).get("url", "")
     assert url.endswith("/chats/{{session}}") == (above == "/other")
+
+
+def test_a_chatkit_server_gets_the_request_of_its_client(app_of):
+    source = """
+        import chatkit.server, fastapi
+        app = fastapi.FastAPI()
+        @app.post("/kit")
+        async def serve(request): return await server.process(await request.body(), {})
+    """
+    assert app_of({"main.py": source})["http"]["body"]["type"] == "threads.create"
