@@ -95,10 +95,10 @@ def find_programs(project: Codebase) -> Iterator[Candidate]:
         only_builds = {part for each in uses for part in each.additions} >= {*module.as_a_program}
         if any(reads_input(project, home, node) for home, node in parts):
             what, score = "a Streamlit form" if is_a_page else "a chat in a terminal", 9.5
-        elif not (is_a_page or only_builds) and any(_makes_an_agent(project, *part) for part in parts):
-            what, score = "a script, by the first agent that it runs", 4
-        else:
+        elif is_a_page or only_builds or not any(_makes_an_agent(project, *p) for p in parts):
             continue
+        else:
+            what, score = "a script, by the first agent that it runs", 4
         name = module.path.as_posix()
         yield Candidate(
             name=name,
