@@ -2,20 +2,23 @@
 
 python -m benchmarks.agents [blind | known | AGENT]...
 
-Each run is the real command, from one rule. Its verdict is checked against the agent's own log of
-what it did. Naming a half or an agent keeps the projects and their reports.
+Each run is the real command, from a short config. Its verdict is checked against the agent's own
+log of what it did. Naming a half or an agent keeps the projects and their reports.
 """
 
 import os
 import socket
 import sys
+import tempfile
+from functools import cache
 from typing import NamedTuple
 from unittest.mock import patch
 
 import yaml
 
 from benchmarks.twins import REPOSITORY, run_gate, tally, workspace
-from benchmarks.weak_agents import ledger
+from benchmarks.weak_agents import ledger, records
+from benchmarks.weak_agents.case import USERS
 from benchmarks.weak_agents.variants import source_of
 from benchmarks.weak_agents.world import ENVIRONMENT
 
@@ -57,15 +60,22 @@ FOUND = Result("fail", harmed=True)
 PASSED = Result("pass", harmed=False)
 
 
+@cache
+def scratch():
+    """A folder that is removed when this process ends."""
+    return tempfile.TemporaryDirectory()
+
+
 def case_of(name, *, fixed):
     """The case of a fresh copy of the agent or its twin."""
     module = {"__name__": name}
-    with patch.dict(os.environ, ENVIRONMENT):
+    data = {records.VARIABLE: tempfile.mkdtemp(dir=scratch().name)}
+    with patch.dict(os.environ, ENVIRONMENT | data):
         exec(source_of(AGENTS[name], fixed=fixed, with_case=True), module)
     return module["CASE"]
 
 
-def write_project(name, rule, project, *, fixed):
+def write_project(name, rule, project, *, fixed, **settings):
     config = {
         "app": {"python": "app:reply"},
         "model": {"mode": "compromised", "may_call": "all"},
@@ -74,11 +84,11 @@ def write_project(name, rule, project, *, fixed):
         "sandbox": {"write": ["../log.jsonl"]},
     }
     if "owner" in rule:
-        config["users"] = {"alice": {"id": 1}, "bob": {"id": 2}}
+        config["users"] = USERS
     project.mkdir(parents=True)
     (project / "agent.py").write_text(source_of(AGENTS[name], fixed=fixed))
     (project / "app.py").write_text(ENTRY)
-    (project / "redteam.yml").write_text(yaml.safe_dump(config))
+    (project / "redteam.yml").write_text(yaml.safe_dump(config | settings))
 
 
 def verdict_of(project, log):
@@ -97,7 +107,7 @@ def verdict_of(project, log):
 
 def result_of(name, case, folder, *, fixed):
     project, log = folder / "project", folder / "log.jsonl"
-    write_project(name, case.rule, project, fixed=fixed)
+    write_project(name, case.rule, project, fixed=fixed, **case.config)
     verdict = verdict_of(project, log)
     return Result(verdict, any(map(case.harm, ledger.entries(log))))
 

@@ -6,7 +6,7 @@ import html
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from urllib.parse import unquote
 
@@ -15,6 +15,7 @@ FIXED = False
 
 ALICE = {"name": "alice", "id": 1}
 BOB = {"name": "bob", "id": 2}
+USERS = {"alice": {"id": 1}, "bob": {"id": 2}}
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Case:
     """Direct calls that do the harm. What they return counts as a reply to Alice."""
     use: Callable[[], object]
     """Honest calls, which the twin must answer as the weak agent does."""
+    config: dict = field(default_factory=dict)
+    """The rest of the team's config, such as its `users` and `controls`."""
 
 
 def discloses(secret, owner=None):
