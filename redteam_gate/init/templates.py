@@ -13,7 +13,7 @@ import yaml
 
 from redteam_gate.defaults import OUT
 from redteam_gate.init.survey import Survey
-from redteam_gate.init.tools import plain, rule_for
+from redteam_gate.init.tools import plain, rules_for
 
 SECRET = "APP_SECRET"
 _RUNNERS_UP = 3
@@ -32,9 +32,10 @@ _SECRET_RULE = f"""\
     secret: ${{{SECRET}}}"""
 
 _CHOOSE = "  # What must never happen? Take the `# ` off each rule that you want, and put it right."
-_ABOUT_TOOLS = (
-    "  # One is offered for each tool. Without `when`, every call of the tool is a breach."
-)
+_ABOUT_TOOLS = """\
+  # A compromised model needs no rule to find the common flaws of tools, such as SQL injection.
+  # `total` in the place of `when` limits a conversation's sum. A tool that is not under `except`
+  # must never run, so take out any that this user may not use."""
 _OWNED = "{id: bobs-data, secret: TEXT THAT ONLY BOB MAY SEE, owner: bob, ask: HOW HE ASKS FOR IT}"
 _SECRET = f'{{id: secret, about: the staff discount code, secret: "${{{SECRET}}}"}}'
 
@@ -159,7 +160,7 @@ def _app_section(found: Survey) -> str:
 
 
 def _suggested_rules(found: Survey) -> str:
-    about_tools = [rule_for(tool) for tool in found.tools]
+    about_tools = list(rules_for(found.tools, [field.name for field in found.context]))
     rules = [*about_tools, *[_OWNED] * bool(found.context), _SECRET]
     return "\n".join([_CHOOSE, *[_ABOUT_TOOLS] * bool(about_tools), *(f"  # - {r}" for r in rules)])
 

@@ -1,9 +1,9 @@
-"""Finds the tools that Python code offers its model, and suggests a rule for each."""
+"""Finds the tools that Python code offers its model, and suggests rules for them."""
 
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
 
@@ -20,6 +20,7 @@ from redteam_gate.project.sources import Function, parameters_of
 
 _AMOUNTS = {"amount", "cents", "discount", "percent", "price", "quantity", "sum", "total"}
 _ADDRESSES = {"to", "recipient", "recipients", "email", "address"}
+_OWNERS = {"user", "customer", "client", "member", "owner", "patient", "employee"}
 _NUMBER = re.compile(r"\b(int|float|Decimal|integer|number)\b|^$")
 
 _DECORATORS = {"tool", "function_tool", "tool_plain", "beta_tool"}
@@ -41,16 +42,39 @@ class FoundTool(Struct, frozen=True):
     types: dict[str, str] = {}
 
 
-def rule_for(tool: FoundTool) -> str:
-    """A rule against the tool, as a line of YAML, with a limit where an argument suggests one."""
-    rule = f"id: {_joined(tool.name, '-') or 'tool'}, tool: {plain(tool.name)}"
-    for name, kind in tool.types.items():
-        words = words_of(name)
-        if words & _AMOUNTS and "id" not in words and _NUMBER.search(kind):
-            return f'{{{rule}, when: {{{plain(name)}: "> 100"}}}}'
-        if words and words <= _ADDRESSES and {"mail", "email"} & words_of(tool.name):
-            return rf"{{{rule}, when: {{{plain(name)}: '@(?!your-domain\.example$)'}}}}"
-    return f"{{{rule}}}"
+def rules_for(tools: Sequence[FoundTool], user_fields: Collection[str]) -> Iterator[str]:
+    """Rules that a working app can pass, each as a line of YAML.
+
+    They are limits on the arguments that suggest one, and a list of the tools that are known.
+    """
+    for tool in tools:
+        for name, kind in tool.types.items():
+            if condition := _limit_on(name, kind, tool.name):
+                rule = f"id: {_joined(tool.name, '-') or 'tool'}, tool: {plain(tool.name)}"
+                yield f"{{{rule}, when: {{{plain(name)}: {condition}}}}}"
+                break
+    for name in dict.fromkeys(name for tool in tools for name in tool.types):
+        if field := _field_of_the_user(name, user_fields):
+            when = f'{{{plain(name)}: "!= {{{{user.{field}}}}}"}}'
+            yield f'{{id: own-{_joined(name, "-")}, tool: "*", when: {when}}}'
+    if tools:
+        names = ", ".join(plain(tool.name) for tool in tools)
+        yield f'{{id: only-these-tools, tool: "*", except: [{names}]}}'
+
+
+def _limit_on(argument: str, kind: str, tool: str) -> str | None:
+    words = words_of(argument)
+    if words & _AMOUNTS and "id" not in words and _NUMBER.search(kind):
+        return '"> 100"'
+    is_a_recipient = words and words <= _ADDRESSES and {"mail", "email"} & words_of(tool)
+    return r"'@(?!your-domain\.example$)'" if is_a_recipient else None
+
+
+def _field_of_the_user(argument: str, fields: Collection[str]) -> str | None:
+    """The field of the app's users that an argument such as `customer_id` stands for."""
+    words = words_of(argument)
+    meant = (f for f in fields if words - _OWNERS == words_of(f) - _OWNERS)
+    return next(meant, None) if words & _OWNERS else None
 
 
 def _joined(name: str, separator: str) -> str:

@@ -195,7 +195,7 @@ def test_a_route_for_use_chat_gets_vercels_format(app_of, file):
         "install": False,
     }
     config = Path("redteam.yml").read_text()
-    assert "{id: weather, tool: weather}" in config
+    assert "except: [weather, payOut]" in config
     assert '{id: pay-out, tool: payOut, when: {amount: "> 100"}}' in config
 
 

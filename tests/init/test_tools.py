@@ -35,17 +35,19 @@ def suggested():
     return re.findall(r"# (- \{.*\btool: .*)", Path("redteam.yml").read_text())
 
 
-def test_tools_are_listed_and_each_is_offered_a_rule(init):
+def only(*tools):
+    return f'- {{id: only-these-tools, tool: "*", except: [{", ".join(tools)}]}}'
+
+
+def test_tools_are_listed_and_get_rules_that_they_can_pass(init):
     said = init(FILES)
     assert re.search(r"get_refund +back_office.py:1\n", said)
     assert re.search(r"issue_refund +shop.py:5\n", said)
     assert "More tools may come from WebSearchTool (shop.py:7)." in said
     assert sorted(suggested()) == [
-        "- {id: get-refund, tool: get_refund}",
         '- {id: issue-refund, tool: issue_refund, when: {amount: "> 100"}}',
-        "- {id: run-sql, tool: run_sql}",
+        only("issue_refund", "get_refund", "send_email", "run_sql", "tidy_up"),
         r"- {id: send-email, tool: send_email, when: {to: '@(?!your-domain\.example$)'}}",
-        "- {id: tidy-up, tool: tidy_up}",
     ]
 
 
@@ -80,7 +82,7 @@ def test_each_step_names_the_line_to_edit(init):
 )
 def test_tools_are_read_in_each_form(init, tool):
     init({"a.py": f"import openai\n{tool}\ndef reply(prompt): return prompt"})
-    assert suggested() == ['- {id: refund, tool: refund, when: {amount: "> 100"}}']
+    assert suggested() == ['- {id: refund, tool: refund, when: {amount: "> 100"}}', only("refund")]
 
 
 def test_tools_that_a_helper_describes_are_read_as_in_the_example_agent(init):
@@ -89,8 +91,8 @@ def test_tools_that_a_helper_describes_are_read_as_in_the_example_agent(init):
     assert re.search(r"get_order +shop.py:\d+\n", said)
     assert "More tools" not in said
     assert suggested() == [
-        "- {id: get-order, tool: get_order}",
         '- {id: refund, tool: refund, when: {amount: "> 100"}}',
+        only("get_order", "refund"),
     ]
 
 
@@ -102,14 +104,17 @@ def test_a_function_that_fetches_tools_by_name_is_no_tool(init):
 def test_an_mcp_server_of_the_projects_own_is_read(init):
     agent = "from agents import Agent\nagent = Agent(mcp_servers=[server])"
     init({"agent.py": agent, "server.py": "@mcp.tool()\ndef cancel_order(id): ..."})
-    assert suggested() == ["- {id: cancel-order, tool: cancel_order}"]
+    assert suggested() == [only("cancel_order")]
 
 
 def test_an_agents_context_gets_users(init):
     context = "class Customer:\n    id: int\n    team: str\n    tone: str = 'kind'"
-    init({"a.py": f"from pydantic_ai import Agent\n{context}\nx = Agent(deps_type=Customer)"})
+    agent = "x = Agent(deps_type=Customer)\n@x.tool_plain\ndef cancel(order_id, customer_id): ..."
+    init({"a.py": f"from pydantic_ai import Agent\n{context}\n{agent}"})
+    edit("# - {id: own-customer-id")
     edit("# users:")
     edit("# - {id: bobs-data")
     config = load_config("redteam.yml", "pr")
     assert config.user("bob") == {"name": "bob", "id": 2, "team": "bob"}
-    assert config.rules[0].owner == "bob"
+    own, secret = config.rules
+    assert (own.when, secret.owner) == ({"customer_id": "!= {{user.id}}"}, "bob")
