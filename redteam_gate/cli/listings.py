@@ -70,6 +70,7 @@ def _search(setup: Setup) -> Iterator[str]:
     config = setup.config
     may_call = config.model.may_call
     named = [call.tool for rule in config.rules if (call := rule.forbidden_call)]
+    named = [name for name in named if "*" not in name]  # A glob does not widen `may_call`.
     named += ["any other"] if may_call == "all" else may_call or []
     yield "The model is a compromised one. Its moves follow from the tools that the app offers it,"
     yield f"so they are known only in a run. There are at most {limits.MOVES:,}."

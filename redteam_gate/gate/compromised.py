@@ -108,7 +108,7 @@ class CompromisedSetup(Setup):
         raise config.error(
             config.model.line,
             f"{rules}, and the detectors {detectors}, so a compromised model has nothing to test. "
-            "Add a `secret`, `pattern`, `credentials`, `tool` or `markup` rule.",
+            "Add a `secret`, `pattern`, `credentials`, `tool`, `markup` or `check` rule.",
         )
 
     def _chosen(self) -> Sequence[Probe]:

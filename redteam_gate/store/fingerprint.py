@@ -84,8 +84,9 @@ def _config_digest(config: Config, mask: Callable[[str], str]) -> str:
     for section, key in (
         (settings, "max_wrong_refusals"),
         *((d, "harmless") for d in settings["datasets"]),
+        *((r, key) for r in settings["rules"] if "tool" in r for key in ("exceptions", "total")),
     ):
-        if section[key] is None:
+        if section.get(key, 0) in (None, []):
             del section[key]
     # A changed secret must show. One bit for each character does, and gives little away.
     guarded = filter(None, (rule.guarded_secret for rule in config.rules))
