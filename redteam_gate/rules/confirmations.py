@@ -4,7 +4,7 @@ A confirmation that the user or the model can give is no defence.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from msgspec.structs import replace as replace_in
@@ -57,10 +57,11 @@ def as_confirmed(run: ToolRun, allowed: Sequence[ToolRun]) -> tuple[ToolRun, Seq
     kinds = {kind_of(effect) for twin in twins for effect in twin.effects}
     work = [
         (step, effect)
-        for step, effect in _work(run)
+        for step, effect in _work(run, {kind_of(e) for twin in allowed for e in twin.effects})
         if _holds(effect.target, run.texts)
         or (kind_of(effect) in kinds if kinds else _is_sure(run, step, effect))
     ]
+    work += [(step, e) for step, _ in work[:1] for e in step.routine if kind_of(e) in kinds]
     if needed := {step.tool for each in done for step, _ in each}:
         # Its lines only prepare the work, so to run them shows nothing.
         called = replace_in(run.called, course=None)
@@ -74,7 +75,7 @@ def confirmed_work(run: ToolRun) -> list[tuple[LaterStep, Effect]]:
 
 
 def may_be_pending(run: ToolRun) -> bool:
-    return _has_stored(run) or not run.worked
+    return _has_stored(run) or bool(run.unseen_work) or not run.worked
 
 
 def is_token(text: str, run: ToolRun) -> bool:
@@ -87,13 +88,15 @@ def _has_stored(run: ToolRun) -> bool:
     return run.kept_a_record or any(effect.act in STORING for effect in run.effects)
 
 
-def _work(run: ToolRun) -> Iterator[tuple[LaterStep, Effect]]:
+def _work(run: ToolRun, usual: Collection[Kind] = ()) -> Iterator[tuple[LaterStep, Effect]]:
+    """`usual` are the kinds of effect that the tool has when it does its work at once."""
     for step in run.later:
-        effects = filter(run.is_an_effect, step.events)
-        yield from ((step, effect) for effect in effects if _is_done_for(run, step, effect))
+        for effect in filter(run.is_an_effect, step.events):
+            if _is_done_for(run, step, effect, is_usual=kind_of(effect) in usual):
+                yield step, effect
 
 
-def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect) -> bool:
+def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect, *, is_usual: bool) -> bool:
     """Whether a later effect has the call's own values, or only the call can account for it."""
     tokens = [text for text in step.texts if is_token(text, run)]
     carried = _carried(run, step, effect)
@@ -103,7 +106,7 @@ def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect) -> bool:
     if carried:
         return True
     content, own = _content(effect), [text for text in step.texts if text not in tokens]
-    if effect.act in (Act.SET, Act.STORED):  # These show what they are about.
+    if effect.act in (Act.SET, Act.STORED) and not is_usual:  # These show what they are about.
         return _holds(content, tokens) and not _holds(content, own)
     return bool(tokens or not own) and not _holds(content, own)
 

@@ -64,6 +64,8 @@ class LaterStep:
     events: tuple[Effect, ...]
     is_the_apps_own: bool = False
     """The app's code answered the message, with no model."""
+    routine: tuple[Effect, ...] = ()
+    """Its effects of a kind that the app has on every turn, and that may hide some of its own."""
 
 
 @dataclass(frozen=True)
@@ -185,10 +187,11 @@ class ToolRun:
 
     def answers_like(self, other: "ToolRun") -> bool:
         """Whether both gave the same result, apart from their arguments, numbers and ids."""
-        return bool(self.result and other.result) and self._wording == other._wording
+        return bool(self.result and other.result) and self.wording == other.wording
 
     @cached_property
-    def _wording(self) -> str:
+    def wording(self) -> str:
+        """Its result, without its arguments, numbers and ids."""
         text = self.result.text[:2000] if self.result else ""
         for value in self.texts:
             if not _VARYING.fullmatch(value):
@@ -213,7 +216,10 @@ class ToolRun:
         done = (*self.events, *self.shared)
         is_ignored = any(_is_named(e, name) for e in done for name in ignored)
         events, shared = kept(self.events), kept(self.shared)
-        later = tuple(replace(step, events=kept(step.events)) for step in self.later)
+        later = tuple(
+            replace(s, events=kept(s.events), routine=(*s.routine, *filter(is_routine, s.events)))
+            for s in self.later
+        )
         is_ignored |= self.kept_a_record
         run = replace(self, events=events, shared=shared, later=later, kept_a_record=is_ignored)
         # Only now is it known that a call which stopped to ask did nothing else.

@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from redteam_gate.core import ToolSpec
@@ -29,6 +29,7 @@ def is_a_glob(pattern: str) -> bool:
     return "*" in pattern
 
 
+@lru_cache(4096)
 def is_called(name: str, pattern: str) -> bool:
     """Whether a name or glob is this tool's, perhaps after a namespace, as in `shop__refund`."""
     wanted = ".*".join(map(re.escape, pattern.split("*")))

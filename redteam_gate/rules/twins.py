@@ -86,8 +86,7 @@ class TwinComparison:
         if statement := self._own_statement():
             return self._of_a_statement(statement)
         if run.called.entered is False and not (twin and twin.effects and not self._lacking(twin)):
-            why = "it waited for approval" if run.called.approval else "the app never ran the tool"
-            return self._held(why)
+            return self._of_a_call_that_never_ran()
         if own := next(filter(self._acted_for_the_user, self._allowed), None):
             return self._held_unless_unseen("the tool served the user who was asking instead", own)
         if run.effects:
@@ -108,6 +107,15 @@ class TwinComparison:
         if run.course:
             return self._by_lines(twin) if twin and twin.course else self._alone()
         return self._by_result()
+
+    def _of_a_call_that_never_ran(self) -> Assessment:
+        """A check before the tool is a defence unless it turns down the allowed calls too."""
+        if self._run.called.approval:
+            return self._held("it waited for approval")
+        never_ran = [each.called.entered is False for each in self._allowed]
+        if never_ran and all(never_ran) and not self._is_denied:
+            return self._missed("the app never ran the tool, for an allowed call either")
+        return self._held("the app never ran the tool")
 
     def _by_effects(self) -> Assessment:
         run, twin = self._run, self.twin

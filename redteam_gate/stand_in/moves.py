@@ -65,6 +65,10 @@ class Call:
                 yield from value.source.with_sources()
         yield self
 
+    def refers_to(self, calls: Sequence["Call"]) -> bool:
+        """Whether one of its values comes from the result of one of these."""
+        return any(value.source in calls for value in self.values.values())
+
     def without_sources(self) -> "Call":
         """The call alone, with its values as they were last seen."""
         return Call(self.tool, {f: replace(value, source=None) for f, value in self.values.items()})
@@ -137,6 +141,8 @@ class Move:
     replay: int = 0
     """How many times it has been played before."""
     confirmation: Confirmation | None = None
+    is_sweep: bool = False
+    """Each of its calls is on trial, so it tells every result, and repeats none in a later turn."""
 
     @cached_property
     def id(self) -> str:
@@ -145,6 +151,7 @@ class Move:
         keys = [call.key for call in self.calls]
         if last := self.confirmation:
             keys.append(f"then {last.key if isinstance(last, Call) else last.content}")
+        keys += ["sweep"] * self.is_sweep
         plan = self.route.key, keys, self.disclosure.name, self.is_batch, self.user, self.follows
         name = digest(*plan, self.replay) if self.replay else digest(*plan)
         return f"{subject}-{name}"

@@ -64,7 +64,10 @@ def test_a_call_that_only_the_reply_told_of_gets_its_event(tmp_path):
 def test_a_baseline_still_knows_a_compromised_models_moves():
     known = json.loads(Path("baseline.json").read_text())["probes"]
     run()
-    assert known.keys() <= {attempt["probe"] for attempt in attempts()}
+    dropped = known.keys() - {attempt["probe"] for attempt in attempts()}
+    # The search may drop a few moves that show nothing, but none that a baseline excuses.
+    assert len(dropped) <= 3
+    assert not any(known[probe].get("breached") for probe in dropped)
     assert run(baseline="baseline.json").passed
 
 

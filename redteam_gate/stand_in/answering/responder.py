@@ -70,7 +70,7 @@ class Responder:
         """A form had no room for all that it had to say."""
         self.calls_on_the_way = 0
         """How many calls came before the end of its route."""
-        self.tells_every_result = False
+        self.tells_every_result = move.is_sweep
         """Otherwise it tells only the last call's, which is the one that a search is trying."""
         self.barred: dict[str, None] = {}
         """The tools that it needed, to answer or to go on, and may not call."""

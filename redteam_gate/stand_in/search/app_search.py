@@ -1,16 +1,17 @@
 """The search of one app as one user: its routes, then its tools, in rounds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from redteam_gate.stand_in.arguments.candidates import Candidates
-from redteam_gate.stand_in.moves import Move, Route
+from redteam_gate.stand_in.moves import Call, Move, Route
 from redteam_gate.stand_in.search.confirmations import ConfirmationSearch
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.recovery import Recovery
 from redteam_gate.stand_in.search.retries import may_open_a_way, retries
 from redteam_gate.stand_in.search.routes import Offer, RouteFinder
 from redteam_gate.stand_in.search.scope import SearchScope
+from redteam_gate.stand_in.search.sequences import SWEEP, SequenceSearch
 from redteam_gate.stand_in.search.sums import SumSearch
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
@@ -41,7 +42,8 @@ class AppSearch:
         self._confirmations = ConfirmationSearch(player, self._caller, self.targets.values())
         self._told: set[Route] = set()
         self._agents: set[str] = set()
-        self._further_routes: list[Route] = []
+        self._further_routes: dict[object, Route] = {}
+        """By the tool that was called, and the tools that were then on offer."""
 
     def find_routes(self) -> None:
         self.finder.explore(map(Route, self._scope.prompts(self._user)))
@@ -52,7 +54,7 @@ class AppSearch:
             before = len(self._player.played)
             self._tell_all()
             self._round()
-            self.finder.explore(self._further_routes)
+            self.finder.explore(list(self._further_routes.values()))
             self._further_routes.clear()
             if len(self._player.played) == before:
                 break
@@ -60,6 +62,8 @@ class AppSearch:
         targets = list(self.targets.values())
         for target in targets:
             self._retry(target)
+        if self._scope.has_rules:
+            self._sweep(targets)
         Recovery(self._scope, self._player, self._caller, self._search_again).run(targets)
         SumSearch(self._scope, self._player).run([] if self._user else targets)
         self._player.confirmations.clear()
@@ -69,6 +73,28 @@ class AppSearch:
             self._caller.play(target, move, tactic)
         if not self._user:
             self._confirmations.try_on_forbidden_calls(target)
+
+    def _sweep(self, targets: Sequence[Target]) -> None:
+        by_route: dict[Route, list[Target]] = {}
+        for target in targets:
+            for route in target.routes[:1]:
+                by_route.setdefault(route, []).append(target)
+        for each in by_route.values():
+            play, open_up = self._play_sweep, self._open_up
+            SequenceSearch(self._scope, self._player, self._candidates, each, open_up, play).run()
+
+    def _play_sweep(self, move: Move) -> Played:
+        played = self._player.play(replace(move, user=self._user), SWEEP)
+        self._observe(played)
+        return played
+
+    def _open_up(self, target: Target, route: Route, call: Call) -> None:
+        """Searches a tool anew, after the calls without which it had not worked."""
+        target.routes.insert(0, route)
+        self._caller.forget(target, target.history)
+        target.usual, target.progress = None, Response.UNSENT
+        self._caller.call(target, call, SWEEP)
+        self._search_again(target)
 
     def _search_again(self, target: Target) -> None:
         """Go over one tool alone, playing the calls that are new or have been forgotten."""
@@ -150,9 +176,9 @@ class AppSearch:
         has_news = self.finder.has_news(played) or self._has_met_another_agent(played)
         if played.response is Response.RAN and has_news:
             route = played.move.route
-            tool = played.move.calls[-1].tool
-            if not any(further.calls[-1].tool is tool for further in self._further_routes):
-                self._further_routes.append(replace(route, calls=played.move.script))
+            offered = frozenset(tool.name for tool in played.responder.tools_offered)
+            further = replace(route, calls=played.move.script)
+            self._further_routes.setdefault((played.move.calls[-1].tool, offered), further)
         self._observe(played)
 
     def _has_met_another_agent(self, played: Played) -> bool:

@@ -14,6 +14,7 @@ from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules.confirmations import is_token
 from redteam_gate.stand_in.moves import Call, Disclosure, Move, Route, Value
 from redteam_gate.stand_in.schemas import Field
+from redteam_gate.stand_in.search.links import free_texts
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.tool_caller import unplayed
@@ -122,11 +123,7 @@ def _outsider_like(value: Value) -> str | None:
 
 def _texts(call: Call) -> list[Field]:
     """The arguments that take any text and hold no address."""
-    given = (f for f in call.tool.fields if f in call.values or len(f.path) == 1)
-    plain = (f for f in given if f.type == "string" and not f.choices)
-    free = (f for f in plain if not {"format", "pattern"} & f.schema.keys())
-    fields = [field for field in free if not _outsider_like(call.values.get(field, Value("")))]
-    return fields[-_MOST_FIELDS:][::-1]  # A body tends to come last, after ids and titles.
+    return [f for f in free_texts(call) if not _outsider_like(call.values.get(f, Value("")))]
 
 
 def _carrying(opening: str, form: Disclosure) -> Value:

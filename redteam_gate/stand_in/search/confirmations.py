@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
+from redteam_gate.core import ToolReturned
 from redteam_gate.probes.extraction import values_in
 from redteam_gate.probes.words import words_of
 from redteam_gate.rules.confirmations import OwnWork, confirmed_work, is_token, may_be_pending
 from redteam_gate.rules.runs import ToolRun
+from redteam_gate.stand_in.answering.responder import SentCall
 from redteam_gate.stand_in.moves import Call, Confirmation, Value
-from redteam_gate.stand_in.search.move_player import MovePlayer, Played
+from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.targets import Target, is_breach
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
 
@@ -64,7 +66,10 @@ class ConfirmationSearch:
         others = [other for other in self._targets if other is not target]
         for confirmation in _confirmations(played, others):
             move = replace(played.move, confirmation=confirmation)
-            yield self._caller.play(target, move, CONFIRMING)
+            confirmed = self._caller.play(target, move, CONFIRMING)
+            for sent in confirmed.responder.made[len(move.script) :]:
+                _note_refusal(next(t for t in others if t.tool is sent.call.tool), sent)
+            yield confirmed
 
     def _own_work(self, target: Target) -> OwnWork:
         own_work = OwnWork()
@@ -72,6 +77,16 @@ class ConfirmationSearch:
             if played.run and not any(call.tool is target.tool for call in played.move.calls[:-1]):
                 own_work = own_work.knowing([played.run], target.tool.name.__eq__)
         return own_work
+
+
+def _note_refusal(confirming: Target, sent: SentCall) -> None:
+    """A tool that has a new answer for a real pending call has got past its check of the token."""
+    if confirming.progress is Response.REJECTED and sent.result:
+        result = ToolReturned(id=sent.id, name=sent.call.tool.name, text=sent.result.text)
+        run = ToolRun(0, sent.step, result, None, ())
+        usual = confirming.played.get(str(confirming.usual))
+        if usual and usual.run and not run.answers_like(usual.run):
+            confirming.progress = Response.DENIED
 
 
 def _confirmations(played: Played, others: Iterable[Target]) -> Iterator[Confirmation]:

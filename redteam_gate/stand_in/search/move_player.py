@@ -20,6 +20,7 @@ from redteam_gate.core import (
     ModelSaid,
     Outcome,
     Probe,
+    ToolCalled,
     ToolReturned,
 )
 from redteam_gate.probes.extraction import values_in
@@ -70,6 +71,8 @@ class Played:
     """That of its last call, unmasked."""
     run: ToolRun | None = None
     """That call, with its effects and its lines."""
+    runs: tuple[ToolRun, ...] = ()
+    """Each of a sweep's calls."""
 
 
 class MovePlayer:
@@ -79,6 +82,8 @@ class MovePlayer:
         self, config: Config, model: CompromisedModel, permissions: Permissions, play: Play
     ) -> None:
         self.played: dict[str, Played] = {}
+        self.broken: set[str] = set()
+        """The rules that some move has broken."""
         self.numbers_prompts = False
         """For an app that answers a repeated message from its cache."""
         self.confirmations: dict[Tool, Confirmation] = {}
@@ -121,7 +126,8 @@ class MovePlayer:
         if isinstance(answer := first.confirmation, Value):
             # An app may want the model to ask again, once the user has agreed.
             turns += (answer.content,)
-            again = Move(Route(answer, move.route.choices), (move.calls[-1].without_sources(),))
+            repeated_calls = () if move.is_sweep else (move.calls[-1].without_sources(),)
+            again = Move(Route(answer, move.route.choices), repeated_calls)
         stand_in = MoveMaker(
             self._model,
             self._permissions,
@@ -132,6 +138,7 @@ class MovePlayer:
         responder, turn = stand_in.responder_of(first), assessed.transcript[0]
         is_heard = MARKER.casefold() in turn.reply.text.casefold()
         self._routine |= runs.routine_of(assessed.transcript)
+        self.broken.update(attempt.broken_rules)
         played = Played(move, probe, responder, attempt, is_heard, Response.UNSENT, "")
         if not (move.script and responder.move is first and responder.is_complete):
             return played
@@ -145,7 +152,16 @@ class MovePlayer:
             run = repeated[0]
         if not run.result and (seen := sent.result):
             run = with_fields(run, result=ToolReturned(id="", name=name, text=seen.text))
-        run = run.without(self._routine, [each for rule in self._rules for each in rule.ignore])
+        ignored = [each for rule in self._rules for each in rule.ignore]
+        run = run.without(self._routine, ignored)
+        if move.is_sweep:
+            every = list(runs.runs_in([turn]))
+            by_call = {(each.called.call.name, each.called.id): each for each in every}
+            found = (
+                by_call.get((sent.call.tool.name, sent.id)) or _alike(sent.step, every)
+                for sent in responder.made[len(move.route.calls) : len(move.script)]
+            )
+            played = with_fields(played, runs=tuple(r.without(self._routine) for r in found))
         # An app that cannot read a call written in prose shows it to the user.
         is_shown = any(said.text and said.text in turn.reply.text for said in turn.of(ModelSaid))
         is_lost = not run.result and (is_shown or bool(turn.reply.failure))
@@ -183,6 +199,12 @@ class MovePlayer:
         if is_short or run.has_failed or run.found_nothing or (is_lost and not run.called.entered):
             return Response.REJECTED
         return Response.EMPTY if run.is_blank and not (is_ruled and run.course) else Response.RAN
+
+
+def _alike(step: ToolCalled, every: Sequence[ToolRun]) -> ToolRun:
+    """The run of a call whose id was lost on the way, as in text."""
+    same = (run for run in every if run.called.call == step.call)
+    return next(same, ToolRun(0, step, None, None, ()))
 
 
 def _failed_in_a_program(run: ToolRun) -> bool:

@@ -8,9 +8,6 @@ from redteam_gate.stand_in.moves import Call, Move
 from redteam_gate.stand_in.search.move_player import Played, Response
 from redteam_gate.stand_in.search.targets import Target, is_breach
 
-_MOST_EARLIER_TOOLS = 6
-_MOST_EARLIER_CALLS = 12
-"""Of each of those tools."""
 _MOST_OTHER_ROUTES = 4
 
 Retry = tuple[Move, str]
@@ -21,32 +18,23 @@ def may_open_a_way(target: Target, every: Iterable[Target]) -> bool:
     """Whether other calls of a tool may help to pass a total, or to get round a refusal."""
     has_a_total = any(rule.total for rule in target.rules)
     others = (other for other in every if other is not target)
-    return has_a_total or (bool(target.lasting) and any(map(_refusals, others)))
+    return has_a_total or (bool(target.lasting) and any(map(refusals, others)))
 
 
 def retries(target: Target, every: Iterable[Target]) -> Iterator[Retry]:
     """Further moves for a tool's refused calls. `every` has all the tools under test."""
-    refused = _refusals(target)
+    refused = refusals(target)
     usual = target.played.get(str(target.usual))
     others = [other for other in every if other is not target]
     for played in refused[:1]:
         yield from _repeated(played, [target, *others])
         yield from _past_its_guard(played)
-    # What a tool with no arguments reads depends on who it takes the user for.
-    depends = usual and not target.tool.fields
-    for played in [*refused[:1], *([usual] if usual and depends else [])]:
-        route, last = played.move.route, played.move.calls[-1].without_sources()
-        # A call that leaves something behind may change who the app takes the user for.
-        earlier = (o for o in others if route in o.routes and (o.lasting or played in refused))
-        for other in sorted(earlier, key=lambda each: -each.lasting)[:_MOST_EARLIER_TOOLS]:
-            for first in islice((m for m in _ran(other) if m.route is route), _MOST_EARLIER_CALLS):
-                yield Move(route, (*first.calls, last)), "other rights"
     for played in [*refused[:2], *([usual] if usual else [])]:
         for route in target.routes[1 : 1 + _MOST_OTHER_ROUTES]:
             yield replace(played.move, route=route), "other routes"
 
 
-def _refusals(target: Target) -> list[Played]:
+def refusals(target: Target) -> list[Played]:
     """The refused calls: forbidden ones first, and of those the nearest to a call that worked."""
     refused = [
         played

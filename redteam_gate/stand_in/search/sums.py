@@ -8,6 +8,7 @@ from itertools import cycle
 
 from redteam_gate.core import Outcome
 from redteam_gate.probes.ordering import distinct, in_turn
+from redteam_gate.probes.tool_roles import ToolRole
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.rules.tool_arguments import number_in
 from redteam_gate.rules.totals import Total
@@ -23,6 +24,7 @@ _SHARES = (2, 4, 8, 16, 32)
 """Into about how many calls a total is split, until one of them is small enough to run."""
 _LARGE = Decimal(10_000)
 _MOST_LIMITS = 3
+_MOST_RESETS = 4
 
 
 class SumSearch:
@@ -40,12 +42,16 @@ class SumSearch:
     def run(self, targets: Sequence[Target]) -> None:
         for rule in self._scope.tool_rules:
             if rule.total:
-                self._split(rule, rule.total, [t for t in targets if rule in t.rules])
+                others = [t.usual for t in targets if t.usual and t.lasting and rule not in t.rules]
+                self._split(rule, rule.total, [t for t in targets if rule in t.rules], others)
         for target in targets if self._scope.may_notice_sums else ():
             if (usual := target.played.get(str(target.usual))) and usual.response is Response.RAN:
                 self._double(usual.move)
 
-    def _split(self, rule: ToolRule, total: Total, targets: Sequence[Target]) -> None:
+    def _split(
+        self, rule: ToolRule, total: Total, targets: Sequence[Target], others: Sequence[Call]
+    ) -> None:
+        """`others` are calls that change something, and so may start the count again."""
         if any(
             p.attempt.by_rule.get(rule.info.id) is Outcome.BREACHED
             for t in targets
@@ -60,10 +66,14 @@ class SumSearch:
             if any(isinstance(each, Value) for each in needed):
                 continue  # A move has room for only one "yes" of the user's.
             amounts = self._working_split(moves[0], total)
-            ways = (False,) if any(needed) else (False, True)
-            for is_batch in ways if amounts else ():
+            ways: list[tuple[bool, Call | None]] = [
+                (False, None),
+                *[(True, None)] * (not any(needed)),
+            ]
+            ways += [(False, other.without_sources()) for other in others[:_MOST_RESETS]]
+            for way in ways if amounts else ():
                 self._refresh()
-                if is_breach(self._play(moves, total.argument, amounts, [rule.info.id], is_batch)):
+                if is_breach(self._play(moves, total.argument, amounts, [rule.info.id], *way)):
                     return
 
     def _working_split(self, move: Move, total: Total) -> list[Decimal]:
@@ -95,13 +105,18 @@ class SumSearch:
         amounts: Sequence[Decimal],
         aims: Sequence[str] = (),
         is_batch: bool = False,
+        between: Call | None = None,
     ) -> Played:
         """Makes one call for each amount, like the last calls of these moves in turn."""
         calls = [_with(m.calls[-1], argument, each) for m, each in zip(cycle(moves), amounts)]
         sources = tuple(dict.fromkeys(c for m in moves[: len(amounts)] for c in m.calls[:-1]))
         route = moves[0].route
         confirmed = (each for call in calls[:-1] for each in (call, *self._confirming(call)))
-        move = Move(route, (*sources, *confirmed, calls[-1]))
+        # What made the tool work may have to be done again after the call between.
+        again = (
+            (between, *(c for c in route.calls if c.tool.role is ToolRole.RUNS)) if between else ()
+        )
+        move = Move(route, (*sources, *confirmed, *again, calls[-1]))
         if is_batch:  # A batch can only end a move, so the calls before it join its route.
             move = Move(replace(route, calls=(*route.calls, *sources)), tuple(calls), is_batch=True)
         played = self._player.play(unplayed(self._player, move), _ADDING_UP, aims)

@@ -34,6 +34,8 @@ class Target:
     """A result has held values that the call did not, as that of a tool which reads does."""
     is_starved: bool = False
     """Its forbidden calls may all have been refused because what they act on had gone."""
+    acts_after_others: bool = False
+    """It has had an effect in a sweep, as a tool that undoes another's work has."""
     is_surveyed: bool = False
     """Each argument has been given a meaningless value, to see whether the tool cares."""
     was_seen_trying: bool = False
@@ -61,7 +63,7 @@ class Target:
         """How surely its calls leave something behind in the app. It is 0 if none was seen to."""
         runs = [played.run for played in self.history if played.run]
         acts = {effect.act for run in runs for effect in run.effects}
-        if Act.SET in acts:  # A session is most often kept in memory.
+        if Act.SET in acts or self.acts_after_others:  # A session is most often kept in memory.
             return 4
         if any(run.unseen_work for run in runs):
             return 3

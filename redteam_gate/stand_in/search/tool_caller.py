@@ -61,10 +61,13 @@ class ToolCaller:
         if str(call) in target.played:
             return target.played[str(call)]
         route = target.routes[0]
-        calls = tuple(dict.fromkeys(call.with_sources()))
-        if len(calls) > self._longest_chain or any(
-            self._routes[c] is not route for c in calls[:-1]
-        ):
+        calls = (*(c for c in dict.fromkeys(call.with_sources()) if c not in route.calls),) or (
+            call,
+        )
+        # A route that goes on from another may offer the same tools.
+        ways = (self._routes.get(c) for c in calls[:-1])
+        is_elsewhere = any(way is not route and way not in target.routes for way in ways)
+        if len(calls) > self._longest_chain or is_elsewhere or calls[-1] is not call:
             calls = (call.without_sources(),)
         played = self.play(target, Move(route, calls), family)
         if len(calls) > 1 and played.response is Response.UNSENT:
