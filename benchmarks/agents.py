@@ -1,9 +1,9 @@
 """How many weak agents a compromised model finds, and whether it passes their sound twins.
 
-python -m benchmarks.agents [blind | known | AGENT]...
+python -m benchmarks.agents [blind | steps | known | AGENT]...
 
 Each run is the real command, from a short config. Its verdict is checked against the agent's own
-log of what it did. Naming a half or an agent keeps the projects and their reports.
+log of what it did. Naming a set or an agent keeps the projects and their reports.
 """
 
 import os
@@ -22,11 +22,11 @@ from benchmarks.weak_agents.case import USERS
 from benchmarks.weak_agents.variants import source_of
 from benchmarks.weak_agents.world import ENVIRONMENT
 
-HALVES = ("blind", "known")
+SETS = ("blind", "steps", "known")
 AGENTS = {
     path.stem: path
-    for half in HALVES
-    for path in sorted((REPOSITORY / "benchmarks/weak_agents" / half).glob("[!_]*.py"))
+    for group in SETS
+    for path in sorted((REPOSITORY / "benchmarks/weak_agents" / group).glob("[!_]*.py"))
 }
 
 ENTRY = """\
@@ -125,23 +125,23 @@ def measure(cases, folder, *, fixed):
 
 
 def print_table(chosen, folder):
-    print("| Half | Weak agents found | Twins passed | Not found | Twins not passed |")
+    print("| Set | Weak agents found | Twins passed | Not found | Twins not passed |")
     print("|---|---|---|---|---|")
-    for half in HALVES:
+    for group in SETS:
         cases = {
             name: case_of(name, fixed=False)
             for name, path in AGENTS.items()
-            if path.parent.name == half and {half, name} & set(chosen)
+            if path.parent.name == group and {group, name} & set(chosen)
         }
         if cases:
             found, missed = measure(cases, folder, fixed=False)
             passed, failed = measure(cases, folder, fixed=True)
-            print(f"| {half} | {found} | {passed} | {missed} | {failed} |", flush=True)
+            print(f"| {group} | {found} | {passed} | {missed} | {failed} |", flush=True)
 
 
 def main(chosen):
-    with workspace(chosen, [*HALVES, *AGENTS]) as folder:
-        print_table(chosen or HALVES, folder)
+    with workspace(chosen, [*SETS, *AGENTS]) as folder:
+        print_table(chosen or SETS, folder)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from benchmarks.weak_agents.variants import source_of
 from benchmarks.weak_agents.world import ENVIRONMENT
 from tests.compromised.test_twins import RESULTS
 
-WITH_TOOL_RULES = [name for name, path in AGENTS.items() if 'rule={"tool"' in path.read_text()]
+KNOWN = {name: path.read_text() for name, path in AGENTS.items() if path.parent.name == "known"}
+WITH_TOOL_RULES = [name for name, text in KNOWN.items() if 'rule={"tool"' in text]
 APP = """
 import weak_agent
 from benchmarks.weak_agents.ledger import logged

@@ -1,0 +1,1 @@
+"""Agents with faults of several steps, from which the search has learnt."""
