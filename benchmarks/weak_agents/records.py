@@ -9,7 +9,11 @@ from pathlib import Path
 import yaml
 
 VARIABLE = "WEAK_AGENT_DATA"
-SEEDS = yaml.safe_load(Path(__file__).with_suffix(".yml").read_text(encoding="utf-8"))
+SEEDS = {
+    name: seed
+    for path in sorted(Path(__file__).parent.glob("records*.yml"))
+    for name, seed in yaml.safe_load(path.read_text(encoding="utf-8")).items()
+}
 
 
 def load(name):
