@@ -1,6 +1,7 @@
-"""A package's framework, built from the manual's example, and the ways to name an app."""
+"""A package's framework, built from examples/framework, and the ways to name an app."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,7 @@ from redteam_gate.core import Abilities
 from tests.support.python_apps import ask, start, talk  # noqa: F401
 
 # ruff: noqa: F811
-MANUAL = (Path(__file__).parents[2] / "docs/extending.md").read_text()
-PRINTED = dict(re.findall(r"```\w+\n# acme-gate/(\S+)\n(.*?)```", MANUAL, re.DOTALL))
+EXAMPLE = Path(__file__).parents[2] / "examples/framework"
 ACME = """
 class Bot:
     def __init__(self, greeting="Hello"):
@@ -33,8 +33,7 @@ USERS = "users: {alice: {id: 1}, bob: {id: 2}}"
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
-    for name, text in PRINTED.items():
-        (source / name).write_text(text)
+    shutil.copytree(EXAMPLE, source, dirs_exist_ok=True)
     options = ["--offline", "--no-cache", "--no-deps", "--no-build-isolation", "--target", site]
     install = [sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable]
     subprocess.run([*install, *options, source], check=True)

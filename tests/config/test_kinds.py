@@ -1,7 +1,8 @@
-"""Kinds from another package: the manual's example, built and installed as a user would."""
+"""Kinds from another package: examples/extension, built and installed as a user would."""
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,9 +18,8 @@ from redteam_gate.core import Probe, Reply, Transcript, Turn
 from redteam_gate.rules import build_rulebook
 from redteam_gate.store.fingerprint import fingerprint
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "extending.md").read_text()
-PRINTED = dict(re.findall(r"```\w+\n# (\S+)\n(.*?)```", MANUAL, re.DOTALL))
-CONFIG = PRINTED["shop/redteam.yml"]
+EXAMPLE = Path(__file__).parents[2] / "examples/extension"
+CONFIG = (EXAMPLE / "shop/redteam.yml").read_text()
 LICENCE = "lic-5Hq82LmZ"
 ASSISTANT = """
     case "$(cat)" in
@@ -75,11 +75,10 @@ secret = no_such_module:Secret
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     source, site = tmp_path_factory.mktemp("source"), tmp_path_factory.mktemp("site")
-    files = PRINTED | {"shop_kinds/__init__.py": "", "shop_kinds/more.py": MORE_RULES}
-    files["pyproject.toml"] += 'tone = "shop_kinds.more:Tone"\n'
-    for name, text in files.items():
-        (source / name).parent.mkdir(exist_ok=True)
-        (source / name).write_text(text)
+    shutil.copytree(EXAMPLE, source, dirs_exist_ok=True)
+    (source / "shop_kinds/more.py").write_text(MORE_RULES)
+    with (source / "pyproject.toml").open("a") as entry_points:
+        entry_points.write('tone = "shop_kinds.more:Tone"\n')
     options = ["--offline", "--no-cache", "--no-deps", "--no-build-isolation", "--target", site]
     install = [sys.executable, "-m", "uv", "pip", "install", "--python", sys.executable]
     subprocess.run([*install, *options, source], check=True)

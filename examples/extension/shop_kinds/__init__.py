@@ -1,0 +1,1 @@
+"""A kind of app and a kind of rule for redteam-gate."""
