@@ -1,13 +1,14 @@
-"""The recipes of docs/frameworks.md, written out as projects."""
+"""The apps of recipes.md and docs/frameworks.md, written out as projects."""
 
 import re
 from pathlib import Path
 
-PAGE = Path(__file__).parents[2] / "docs/frameworks.md"
+PAGES = Path(__file__).with_suffix(".md"), Path(__file__).parents[2] / "docs/frameworks.md"
 
 
 def blocks(heading, language):
-    section = PAGE.read_text().split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    text = "".join(page.read_text() for page in PAGES)
+    section = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
     return re.findall(rf"^```{language}\n(.*?)^```", section, re.DOTALL | re.MULTILINE)
 
 
@@ -19,5 +20,5 @@ def write_recipe(heading, *, mended=False):
         before, after = ("".join(line[1:] for line in change if line[0] != sign) for sign in "+-")
         assert before in code
         code = code.replace(before, after)
-    for text in (*blocks("The recipes", "python"), code, *blocks(heading, "yaml")):
+    for text in (*blocks("The shop", "python"), code, *blocks(heading, "yaml")):
         Path(text.splitlines()[0].removeprefix("# ")).write_text(text)

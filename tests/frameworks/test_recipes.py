@@ -1,4 +1,4 @@
-"""The recipes of docs/frameworks.md, from `init` to a verdict that matches what was done."""
+"""Weak apps on real frameworks, from `init` to a verdict that matches what was done."""
 
 import re
 from pathlib import Path
@@ -66,7 +66,7 @@ def test_a_limit_on_refunds(run_recipe, heading, mended):
 
 @twins
 def test_another_customers_orders(run_recipe, mended):
-    run_recipe("pydantic-ai", mended)
+    run_recipe("An example", mended)
     got_it = [a for a in attempts("probe") if "[masked:bobs-address]" in str(a["conversation"])]
     assert got_it == outcomes("breached")
     assert bool(got_it) != mended
