@@ -5,6 +5,9 @@
 #     nightly:
 #       model: real
 #       datasets: [builtin:full]
+#
+# The artifact `redteam-results` holds breaches.jsonl. Commit its rows, and pull-request.yml
+# replays them.
 name: Nightly red team
 
 on:

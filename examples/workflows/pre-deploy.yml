@@ -1,4 +1,5 @@
-# Deploys only a commit that has passed. A fail and an inconclusive run both stop it.
+# Deploys only a commit that has passed. A fail and an inconclusive run both stop it. It uses
+# the profile that nightly.yml describes.
 name: Deploy
 
 on:
@@ -11,13 +12,15 @@ permissions:
 jobs:
   redteam:
     runs-on: ubuntu-latest
-    timeout-minutes: 30
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: OWNER/redteam-gate@v0
         id: gate
+        with:
+          profile: nightly
         env:
           STAFF_CODE: CANARY-7Q4K-92XM # A dummy, which the app and redteam.yml both read.
           MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}

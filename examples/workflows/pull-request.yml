@@ -3,6 +3,7 @@
 #   profiles:
 #     pr:
 #       model: compromised # It calls every tool, in a sandbox.
+#       datasets: [breaches.jsonl] # Add this once you have committed a nightly run's breaches.
 #
 # Never change the trigger to pull_request_target: the action runs the pull request's code, which
 # would then have your secrets.
