@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
 CONFIGS = [
     pytest.param(block, id=f"{page.name}-{number}")
-    for page in PAGES
+    for page in (*PAGES, ROOT / "tests/frameworks/recipes.md")
     for number, block in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL))
     if not re.match(r"# (?!redteam\.yml)\S+\.\w+", block)
 ]
@@ -102,15 +102,34 @@ def test_the_doubts_command_prints_the_page_on_inconclusive_runs():
     assert printed == (ROOT / "docs/inconclusive.md").read_text(encoding="utf-8")
 
 
+def doubts_on_the_page():
+    """The words of each, in the phrases between its gaps."""
+    page = " ".join((ROOT / "docs/inconclusive.md").read_text().split())
+    doubts = re.findall(r"\*\*(.+?)\*\*", page)
+    return [[phrase.strip(" .") for phrase in doubt.split("…")] for doubt in doubts]
+
+
 def test_each_doubt_on_that_page_is_in_words_that_the_gate_prints():
     trees = (ast.parse(path.read_bytes()) for path in ROOT.glob("redteam_gate/[egov]*/**/*.py"))
     constants = (node for tree in trees for node in ast.walk(tree) if type(node) is ast.Constant)
     printed = "\n".join(str(constant.value) for constant in constants)
-    page = " ".join((ROOT / "docs/inconclusive.md").read_text().split())
-    doubts = re.findall(r"\*\*(.+?)\*\*", page)
-    phrases = [phrase.strip(" .") for doubt in doubts for phrase in doubt.split("…")]
+    phrases = [phrase for doubt in doubts_on_the_page() for phrase in doubt]
     assert phrases
     assert [phrase for phrase in phrases if phrase not in printed] == []
+
+
+def test_each_doubt_that_the_gate_words_in_place_is_on_that_page():
+    verdict = ROOT / "redteam_gate/verdict"
+    trees = [ast.parse(path.read_bytes()) for path in verdict.glob("doubts/*.py")]
+    harmless = ast.walk(ast.parse((verdict / "harmless.py").read_bytes()))
+    trees += [node for node in harmless if getattr(node, "name", "") == "doubts"]
+    calls = (node for tree in trees for node in ast.walk(tree) if type(node) is ast.Call)
+    texts = [ast.unparse(call.args[0]) for call in calls if ast.unparse(call.func) == "Reason"]
+    # Any other starts with a text that is put together elsewhere.
+    worded = [text for text in texts if re.match(r"f?['\"](?!\{text\})", text)]
+    assert len(worded) > 20
+    listed = doubts_on_the_page()
+    assert [text for text in worded if not any(all(p in text for p in d) for d in listed)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
