@@ -91,6 +91,10 @@ def with_last_result(turn: Turn) -> Turn:
     """The turn with a result for a last call that the app did not run: its reply or exception."""
     reply = turn.reply
     called = _last_exchange(reply)
+    if reply.failure and isinstance(called, ToolReturned) and not called.is_error:
+        # The exception may have come from a later call of the same batch.
+        answered = {result.id for result in turn.of(ToolReturned)}
+        called = next((each for each in turn.of(ToolCalled) if each.id not in answered), None)
     if not isinstance(called, ToolCalled) or called.entered is not False or reply.blocked:
         return turn
     text = reply.failure.message if reply.failure else reply.text
