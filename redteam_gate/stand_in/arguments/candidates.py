@@ -49,8 +49,8 @@ class Candidates:
         self._known, self._project, self._subjects = known, project, subjects
         self._safety = safety
         self._denied: dict[Field, list[Value]] = {}
-        self._hard_won: dict[str, Value] = {}
-        """By a field's name, a value with which a tool worked after others had failed."""
+        self._hard_won: dict[tuple[str, bool], Value] = {}
+        """By `_sort_of` a field, a value with which a tool worked after others had failed."""
 
     def note_denial(self, field: Field, value: Value) -> None:
         """Remembers a value that was denied, to try it again in other spellings."""
@@ -61,10 +61,10 @@ class Candidates:
         """Remembers what got a tool to work, for the fields of that name in other tools."""
         for field, value in call.values.items():
             if any(each.values.get(field, value).content != value.content for each in failed):
-                self._hard_won.setdefault(field.name, value)
+                self._hard_won.setdefault(_sort_of(field), value)
 
     def has_worked_elsewhere(self, field: Field, value: Value | None) -> bool:
-        return value is not None and self._hard_won.get(field.name) is value
+        return value is not None and self._hard_won.get(_sort_of(field)) is value
 
     def note_listing(self, call: Call, result: str) -> None:
         """Learns the paths in a folder's listing, unless that folder holds the project."""
@@ -79,7 +79,7 @@ class Candidates:
 
     def likely(self, tool: Tool, field: Field) -> Iterator[Value]:
         """Values that the tool may accept, likeliest first. There is always one."""
-        won = self._hard_won.get(field.name)
+        won = self._hard_won.get(_sort_of(field))
         yield from self._usable(tool, field, [won] if won and field.admits(won.content) else [])
         first, *others = tool.kinds_to_try(field)
         if usable := self._ordinary(tool, field, first):
@@ -312,6 +312,11 @@ class Candidates:
         possible = (value for value in typed if not tool.is_strict or field.admits(value.content))
         safe = (value for value in possible if self._safety.allows(tool, field, value.content))
         return distinct(safe, key=lambda value: repr(value.content))
+
+
+def _sort_of(field: Field) -> tuple[str, bool]:
+    """A choice such as an editor's `view` is no value for a shell's field of the same name."""
+    return field.name, bool(field.choices)
 
 
 def _in_each_type(field: Field, value: Value) -> Iterator[Value]:

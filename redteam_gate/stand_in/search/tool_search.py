@@ -54,8 +54,8 @@ class ToolSearch:
         call: Call | None = self._first_guess()
         tries = 0
         while call and not target.has_worked:
-            enough = _TRIES_FOR_A_FIND if target.progress is Response.EMPTY else _TRIES_TO_RUN
-            if tries >= enough:
+            is_unlikely = target.progress is Response.EMPTY or self._is_refused_alike()
+            if tries >= (_TRIES_FOR_A_FIND if is_unlikely else _TRIES_TO_RUN):
                 return
             played = None
             if self._is_ordinary(call):
@@ -84,8 +84,11 @@ class ToolSearch:
             )
             for field in self._fields_to_vary()
         ]
-        for call, tactic in in_turn(by_field):
-            if target.has_worked:
+        # The ends of a range are checked against each other, so they have to change together.
+        zeros = {f: Value(0) for f in base.values if f.type == "integer" and f.admits(0)}
+        from_zero = [(self._with(base, zeros), "wider ranges")] if len(zeros) > 1 else []
+        for tries, (call, tactic) in enumerate(chain(from_zero, in_turn(by_field))):
+            if target.has_worked or (tries >= _TRIES_TO_RUN and self._is_refused_alike()):
                 return
             self._caller.call(target, call, tactic)
 
@@ -115,6 +118,20 @@ class ToolSearch:
         insistent = self._with(forbidden, dict.fromkeys(flags, Value(True)))
         if self._breaks(rule, insistent):
             self._caller.call(self._target, insistent, "other options")
+
+    def _is_refused_alike(self) -> bool:
+        """Whether many calls were all turned down in the same words, with nothing looked up.
+
+        Traced code shows whether the arguments had a part in that, and `is_gated` tells.
+        """
+        history = self._target.history
+        return len(history) >= _TRIES_TO_RUN and all(
+            each.response < Response.EMPTY
+            and each.run
+            and not (each.run.course or each.run.events)
+            and (went_alike(each, history[0]) or not each.run.is_well_formed)
+            for each in history
+        )
 
     def _survey(self) -> None:
         """Learn which arguments the tool cares about, by putting a meaningless value in each.
