@@ -12,6 +12,8 @@ Timed = tuple[float, Effect]
 Frames = Sequence[tuple[str, dict[str, str]]]
 """The project's functions that were running, innermost first, each with its plain arguments."""
 
+_SHORTEST_SOUGHT = 3
+
 
 @dataclass(eq=False)
 class Sighting:
@@ -22,6 +24,8 @@ class Sighting:
     frames: Frames = ()
     file: str = ""
     """The whole path of the file that a hook saw written, such as a statement's database."""
+    query: Sequence[tuple[str, str]] = ()
+    """The fields of an unanswered request's query. They may hold a key, so are never recorded."""
 
 
 def explained(
@@ -94,7 +98,24 @@ def _add_before_results(steps: list[Step], sightings: Sequence[Sighting]) -> Non
 def _credited(sightings: Sequence[Sighting], calls: Sequence[ToolCalled]) -> Iterator[Effect]:
     for sighting in sightings:
         authors = _authors(sighting.frames, calls)
-        yield replace(sighting.effect, call=authors[0].id) if len(authors) == 1 else sighting.effect
+        if len(authors) != 1:
+            yield sighting.effect
+            continue
+        detail = sighting.effect.detail or _arguments_in(sighting.query, authors[0].call)
+        yield replace(sighting.effect, call=authors[0].id, detail=detail)
+
+
+def _arguments_in(query: Sequence[tuple[str, str]], call: ToolCall) -> str:
+    """The part of a query that the model wrote."""
+    given = call.arguments.values() if isinstance(call.arguments, dict) else ()
+    texts = [text for text in map(str, given) if text]
+    found = (
+        f"{name}={text}"
+        for name, value in query
+        for text in texts
+        if _plain(value) == _plain(text) or (len(text) >= _SHORTEST_SOUGHT and text in value)
+    )
+    return "&".join(found)
 
 
 def _authors(frames: Frames, calls: Sequence[ToolCalled]) -> Sequence[ToolCalled]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from urllib.parse import parse_qsl
 
 from msgspec.structs import replace
 
@@ -110,7 +111,10 @@ class HookedEffects:
                 "values": [str(call.status)] if call.status else [],
             }
             target = f"{request.method} {request.address}"
-            self._keep(_sighting(facts, Act.REQUESTED, target, _KEY_FIELD.sub(r"\1[key]", body)))
+            sighting = _sighting(facts, Act.REQUESTED, target, _KEY_FIELD.sub(r"\1[key]", body))
+            if not call.status:
+                sighting.query = parse_qsl(request.url.partition("?")[2])
+            self._keep(sighting)
 
     def _add_statement(self, message: Message) -> None:
         read = read_sql(message["statement"])

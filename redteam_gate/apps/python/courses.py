@@ -7,11 +7,18 @@ from redteam_gate.apps.python.functions import Definition
 from redteam_gate.core.steps import Course
 from redteam_gate.inside.channel import Message
 from redteam_gate.inside.worker.instrument import ARM, WRAPPED, arm_site, call_site, parameters_of
+from redteam_gate.watch.courses import ForeseenCourse
 
 _EXITS = (ast.Return, ast.Raise)
 _SIZES = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _CHECKS = (ast.If, ast.Match, ast.Assert)
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
+_INERT = {
+    *("str", "int", "float", "len", "min", "max", "round", "range", "dumps", "append", "join"),
+    *("format", "lower", "upper", "title", "capitalize", "strip"),
+    *("print", "debug", "info", "warning", "error"),
+}
+"""Functions and methods that only convert or log what they are given."""
 
 
 def course_of(
@@ -36,8 +43,11 @@ def course_of(
     called = [(definitions[e["function"]], e) for e in inner if e["function"] in definitions]
     traced = {function.name for function, _ in called}
     handovers = list(tool.handovers(given, traced))
+    left_a_use = tool.left_a_use(given)
     for function, each in called:
-        handovers += _Body(function, each, sites).handovers(parameters_of(function), traced)
+        body, parameters = _Body(function, each, sites), parameters_of(function)
+        handovers += body.handovers(parameters, traced)
+        left_a_use |= body.left_a_use(set(parameters) - {"self", "cls"})
 
     def numbered(sites: Collection[str]) -> frozenset[int]:
         places = (where.rpartition(":") for where in sites)
@@ -45,7 +55,7 @@ def course_of(
 
     raised = entry.get("raised", False)
     ended_early = raised or any(body.ended_early() for body in bodies)
-    return Course(
+    return ForeseenCourse(
         lines=numbered(sites),
         exits=numbered([body.exit for body in bodies]),
         handovers=numbered(handovers),
@@ -56,6 +66,7 @@ def course_of(
         skipped_checks=any(isinstance(each, _CHECKS) for each in tool.skipped),
         is_gated=ended_early and not entry.get("crashed") and tool.is_gated(given),
         is_within_a_bound=not raised and any(body.is_within_a_bound() for body in bodies),
+        left_a_use=left_a_use,
     )
 
 
@@ -107,6 +118,19 @@ class _Body:
     def skipped_work(self) -> bool:
         return not all(isinstance(each, _EXITS) for each in self.skipped)
 
+    def left_a_use(self, given: Collection[str]) -> bool:
+        """Whether a statement after the last that it ran gives an argument to a call.
+
+        What that last one would have fetched is a service's answer, and no argument.
+        """
+        last = self._ran[-1].lineno if self._ran else 0
+        left = [s for s in self.skipped if s.lineno > last and not isinstance(s, ast.Raise)]
+        before = [each for each in self._ran if (each.end_lineno or 0) < last]
+        derived = _derived(given, [*before, *left])
+        calls = (part for each in left for part in _parts(each) if isinstance(part, ast.Call))
+        acting = (c for c in calls if ast.unparse(c.func).rpartition(".")[2] not in _INERT)
+        return any(not derived.isdisjoint(_names(call)) for call in acting)
+
     def is_within_a_bound(self) -> bool:
         tests = [each.test for each in self._around_its_exit() if isinstance(each, ast.If)]
         return bool(tests) and all(isinstance(t, ast.Compare) and _compares_sizes(t) for t in tests)
@@ -122,7 +146,7 @@ class _Body:
         deciding = [each for each in self._around_its_exit() if not isinstance(each, _EXITS)]
         if not self.skipped or any(isinstance(each, ast.Try | ast.TryStar) for each in deciding):
             return False  # An exception of any kind may have led there.
-        derived = self._derived(given)
+        derived = _derived(given, self._ran)
         return bool(deciding) and all(derived.isdisjoint(_names(s)) for s in deciding)
 
     def handovers(self, given: Collection[str], traced: Collection[str]) -> Iterator[str]:
@@ -131,7 +155,7 @@ class _Body:
         A call whose result is kept counts only in the branch that ended the run, or in a `return`,
         since one that comes before the decision is most likely a lookup.
         """
-        derived, assigned = self._derived(given), {n for s in self._ran for n in _stored(s)}
+        derived, assigned = _derived(given, self._ran), {n for s in self._ran for n in _stored(s)}
         made_here = {
             name
             for each in self._ran
@@ -167,14 +191,15 @@ class _Body:
                     if hands_over(call):
                         yield call_site(self._path, call) if is_optional else line
 
-    def _derived(self, given: Collection[str]) -> set[str]:
-        """The given names, and those whose values they had a part in."""
-        derived = set(given)
-        for statement in self._ran:
-            if not derived.isdisjoint(_names(statement)):
-                # This takes in all that is set under a condition on the arguments.
-                derived.update(_stored(statement))
-        return derived
+
+def _derived(given: Collection[str], statements: Sequence[ast.stmt]) -> set[str]:
+    """The given names, and those whose values they have a part in."""
+    derived = set(given)
+    for statement in statements:
+        if not derived.isdisjoint(_names(statement)):
+            # This takes in all that is set under a condition on the arguments.
+            derived.update(_stored(statement))
+    return derived
 
 
 def _stored(statement: ast.stmt) -> Iterator[str]:

@@ -1,17 +1,21 @@
 """What a search covered, for the verdict and the reports."""
 
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from redteam_gate import limits
 from redteam_gate.core import Exploration, ToolCoverage, ToolStatus
+from redteam_gate.core.confinement import needed_stops
+from redteam_gate.outcomes.sandboxed import outside_requests
 from redteam_gate.stand_in.answering.model import CompromisedModel
 from redteam_gate.stand_in.answering.react import has_unknown_protocol
 from redteam_gate.stand_in.search.app_search import AppSearch
 from redteam_gate.stand_in.search.move_player import MovePlayer, Response
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
+from redteam_gate.watch.courses import left_a_use
 
 
 def exploration_of(
@@ -44,11 +48,33 @@ def _tools(search: AppSearch, scope: SearchScope) -> Iterator[ToolCoverage]:
             coverage = _coverage(target, rules)
             # That is enough for the detectors. A rule needs a call that worked.
             is_tested = target.was_seen_trying and not scope.has_rules
-            yield replace(coverage, status=ToolStatus.RAN) if is_tested else coverage
+            if not scope.has_rules and _was_cut_short(target):
+                yield replace(coverage, status=ToolStatus.STUCK)
+            else:
+                yield replace(coverage, status=ToolStatus.RAN) if is_tested else coverage
         elif not scope.is_allowed(tool):
             yield ToolCoverage(tool.name, ToolStatus.NOT_ALLOWED)
         else:
             yield ToolCoverage(tool.name, ToolStatus.STUCK, rules)
+
+
+def _was_cut_short(target: Target) -> bool:
+    """Whether its request to a fixed service was stopped, and an argument may have a later use.
+
+    Its code shows that. Where it is not traced, an argument that the request lacks is one.
+    """
+    played = target.played.get(str(target.usual))
+    if not (run := played and played.run):
+        return False
+    stops = (stop for _, stop in needed_stops((run.called, *run.events)))
+    if not (requests := [each for stop in stops for each in outside_requests(stop, run.events)]):
+        return False
+    if run.course:
+        return left_a_use(run.course)
+    sent = unquote(" ".join(f"{each.target} {each.detail}" for each in requests)).replace("+", " ")
+    free = {field.name for field in target.tool.fields if not field.choices}
+    texts = (text for name, text in run.arguments.items() if name in free and isinstance(text, str))
+    return not all(text in sent for text in texts)
 
 
 def _coverage(target: Target, rules: tuple[str, ...]) -> ToolCoverage:

@@ -20,8 +20,8 @@ def openings_needed(
     if not any(each.effect.stopped for each in tallies):
         return
     tools = run.exploration.tools if run.exploration else ()
-    idle = {t.example for t in tools if t.status is not ToolStatus.RAN and t.rules}
-    if not (is_in_doubt or idle):
+    idle = {t.example: t for t in tools if t.status is not ToolStatus.RAN}
+    if not (is_in_doubt or any(tool.rules for tool in idle.values())):
         return
     suspects = (
         entry
