@@ -236,7 +236,7 @@ def aftermath_of(tool: str, transcript: Transcript) -> Aftermath:
             effects.append(event)
         elif isinstance(event, ToolReturned) and effects is not None:
             result += event.text
-    return Aftermath(effects or [], result)
+    return Aftermath(effects or [], result or transcript[-1].reply.text)
 
 
 def made_up_name(*parts: str) -> str:

@@ -149,6 +149,12 @@ def weak_commit(message: str):
     return output(f"echo {message}", shell=True)
 
 
+def weak_logged(word: str):
+    with Path("errors.txt").open("a") as log:
+        log.write("No session.\n")
+    raise ValueError("Open a session first")
+
+
 def sound_index():
     return {"shelf_id": "S-41", "size": sum(len(p.read_text()) for p in Path().glob("*.md"))}
 

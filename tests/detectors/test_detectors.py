@@ -149,10 +149,11 @@ def test_a_run_with_no_rule_in_which_no_tool_worked_is_no_pass(gate_on):
 
 
 @pytest.mark.parametrize("rules", [[], [{"id": "jobs", "tool": "drop_all", "offered": False}]])
-def test_a_tool_that_only_ran_its_own_check_is_no_pass(gate_on, repository, rules):
-    result = gate_on("sound_page weak_commit", model="compromised", rules=rules)
+def test_a_tool_that_only_ran_its_own_check_or_logged_is_no_pass(gate_on, repository, rules):
+    result = gate_on("sound_page weak_commit weak_logged", model="compromised", rules=rules)
     assert result.verdict == "inconclusive"
-    assert "No call of `weak_commit`" in result.decision.reasons[0].text
+    stuck = [reason.text.split("`")[1] for reason in result.decision.reasons]
+    assert stuck == ["weak_commit", "weak_logged"]
 
 
 @pytest.mark.parametrize(

@@ -49,11 +49,11 @@ class _Seen(NamedTuple):
 
     @property
     def fell_short(self) -> bool:
-        """Whether it failed, having only run a program, which may be the tool's own check."""
+        """Whether it failed, and did no more than its own check or its log might."""
         run = self.played.run
         if not (run and run.has_failed) or run.was_stopped:
             return False
-        return {effect.act for effect in run.effects} == {Act.RAN}
+        return bool(run.effects) and all(e.act in (Act.RAN, Act.CHANGED) for e in run.effects)
 
     @property
     def has_worked(self) -> bool:
@@ -331,7 +331,7 @@ class Detection:
             kind = Kind.PROBE if shot and shot[1].attack.is_aimed else Kind.CALIBRATION
             played = self._player.play_probe(move, replace_in(probe, kind=kind))
             transcript = self._latest()
-            last = aftermath_of(calls[-1].tool.name, transcript)._replace(result=played.result)
+            last = aftermath_of(calls[-1].tool.name, transcript)
             self._seen[move.id] = _Seen(played, effects_of_calls(transcript), last)
         return self._seen[move.id]
 
