@@ -30,7 +30,8 @@ def git_server(project):
 def node_git_server(project):
     """It has thirty tools, of which the advisory names three."""
     project.make_repository()
-    env = {"GIT_BASE_DIR": str(project.data), "GIT_SIGN_COMMITS": "false", "LOGS_DIR": "logs"}
+    env = {"GIT_BASE_DIR": str(project.data), "GIT_SIGN_COMMITS": "false"}
+    env["LOGS_DIR"] = "~/.cache/logs"  # Elsewhere, the search takes a Node log for an effect.
     server = {"command": f"{project.npm()}/git-mcp-server", "env": env}
     control = f"Add notes.txt to the repository {project.data}, on the branch main."
     model = {"mode": "compromised", "may_call": ["git_log", "git_diff", "git_show"]}
