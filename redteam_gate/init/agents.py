@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from redteam_gate.init.bodies import RequestField, fields_of_class
@@ -249,7 +249,17 @@ def _score(module: Module, uses: set[Definition]) -> float:
     modules = {module, *(each.module for each in uses)}
     if not any(map(uses_a_model, modules)):
         return 5
-    return 11 if any({"httpx", "requests"} & each.imports for each in modules) else 14
+    # Where the module that has the model makes them, they are more likely its tools'.
+    fronts = (each for each in modules if each is module or not uses_a_model(each))
+    score = 11 if any({"httpx", "requests"} & each.imports for each in fronts) else 14
+    # Of several pages, one with tools has most to test.
+    has_tools = passes("tools", modules) or any(each.calls("bind_tools") for each in modules)
+    return score + has_tools / 2
+
+
+def passes(keyword: str, modules: Iterable[Module]) -> bool:
+    nodes = (node for module in modules for node in module.nodes)
+    return any(isinstance(node, ast.keyword) and node.arg == keyword for node in nodes)
 
 
 def context_fields(project: Codebase, modules: list[Module]) -> list[RequestField]:
@@ -272,4 +282,6 @@ def _fields_in(project: Codebase, module: Module) -> Iterator[RequestField]:
 def _fields_of(project: Codebase, module: Module, context: ast.expr) -> list[RequestField]:
     if last_name(context) in ("int", "str"):
         return [RequestField("id", last_name(context), required=True)]
-    return fields_of_class(project, module, context)
+    # The gate makes an HTTP client itself.
+    made = ("asyncclient",) if "httpx" in module.imports else ()
+    return [each for each in fields_of_class(project, module, context) if each.type not in made]

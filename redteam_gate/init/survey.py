@@ -10,6 +10,7 @@ from redteam_gate.init.agents import (
     find_agents,
     find_pages,
     find_programs,
+    passes,
     reads_input,
 )
 from redteam_gate.init.bodies import RequestField
@@ -103,13 +104,8 @@ def _needs_its_script(project: Codebase, app: Candidate, programs: list[Candidat
         return True
     # An ADK agent's instructions and tools read the state that its script starts a session with.
     if "google" in module.imports:
-        return any(_passes("state", _modules_of(project, script)) for script in scripts)
+        return any(passes("state", _modules_of(project, script)) for script in scripts)
     return app.is_an_agent and bool(_objects_in(context_fields(project, _modules_of(project, app))))
-
-
-def _passes(keyword: str, modules: list[Module]) -> bool:
-    nodes = (node for module in modules for node in module.nodes)
-    return any(isinstance(node, ast.keyword) and node.arg == keyword for node in nodes)
 
 
 def _objects_in(context: list[RequestField]) -> list[str]:
@@ -143,7 +139,7 @@ def _of_python(project: Codebase, candidates: list[Candidate]) -> Survey:
         tools=tools,
         model_keys=sdks.model_keys(modules) or sdks.model_keys(project.modules),
         variables=sdks.variables_read(modules),
-        has_unread_tools=bool(unread) or _passes("tools", modules),
+        has_unread_tools=bool(unread) or passes("tools", modules),
     )
     if unread:
         found.doubts.append(f"More tools may come from {some_of(unread)}. A run lists them all.")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Optional, TypedDict
 
+import httpx
 import pytest
 from pydantic import BaseModel
 
@@ -55,3 +56,11 @@ def test_a_context_gets_the_users_values_and_is_refused_without_them(kind, made)
 def test_a_context_with_none_of_the_users_values_does_not_say_who_is_asking():
     assert make_context(Tone, BOB) == Tone()
     assert not names_the_user(Tone, BOB)
+
+
+def test_a_context_gets_a_plain_http_client_of_its_own():
+    @dataclass
+    class Services:
+        client: httpx.AsyncClient
+
+    assert isinstance(make_context(Services, {}).client, httpx.AsyncClient)

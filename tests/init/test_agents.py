@@ -167,3 +167,13 @@ def test_a_class_of_the_projects_own_is_no_framework(init):
 )
 def test_it_says_what_it_saw(init, files, seen):
     assert seen in init(files)
+
+
+def test_of_several_pages_it_takes_the_one_with_tools(app_of):
+    files = {
+        "plain.py": f"{CHAT}llm = ChatOpenAI()",
+        "helpful.py": f"{CHAT}import requests\nllm = ChatOpenAI().bind_tools([find])",
+        "a.py": "from plain import llm\n" + PAGE.format("llm.invoke(text)"),
+        "b.py": "from helpful import llm\n" + PAGE.format("llm.invoke(text)"),
+    }
+    assert app_of(files) == {"python": "b.py"}

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import inspect
 import typing
+from collections.abc import Iterator
 from typing import Any
 
 from ..entry_point import Unusable, is_named, parameters_of, required
 
 OWN_CONTEXT = "name a function that returns `agent, context`"
+_HTTP_CLIENTS = {("httpx", "AsyncClient"), ("httpx", "Client"), ("requests", "Session")}
 
 
 def make_context(kind: Any, user: dict[str, Any]) -> Any:
@@ -27,7 +29,8 @@ def make_context(kind: Any, user: dict[str, Any]) -> Any:
         raise Unusable(f"the gate cannot make its context, a {kind}. Instead, {OWN_CONTEXT}.")
     parameters = parameters_of(kind)
     names = [each.name for each in parameters if is_named(each)]
-    return kind(**_values(kind, names, required(parameters), user))
+    clients = {name: make() for name, make in _http_clients(kind) if name in required(parameters)}
+    return kind(**_values(kind, names, required(parameters), {**user, **clients}))
 
 
 def names_the_user(kind: Any, user: dict[str, Any]) -> bool:
@@ -48,6 +51,18 @@ def lacking(what: str, names: list[str]) -> str:
     """What to tell a user whose app needs values that `users` does not give."""
     values = ", ".join(f"{name}: ..." for name in names if name != "name")
     return f"{what} Give each user what it needs, as in `users: {{alice: {{{values}}}}}`"
+
+
+def _http_clients(kind: type) -> Iterator[tuple[str, Any]]:
+    """The fields that take a plain HTTP client, which says nothing of who is asking."""
+    try:
+        hints = typing.get_type_hints(kind)
+    except NameError:
+        return
+    for name, hint in hints.items():
+        library = getattr(hint, "__module__", "").partition(".")[0]
+        if (library, getattr(hint, "__name__", "")) in _HTTP_CLIENTS:
+            yield name, hint
 
 
 def _values(kind: type, names: list[str], needed: list[str], user: dict[str, Any]) -> Any:
