@@ -7,15 +7,18 @@ from redteam_gate.apps.python.functions import Definition
 from redteam_gate.core.steps import Course
 from redteam_gate.inside.channel import Message
 from redteam_gate.inside.worker.instrument import ARM, WRAPPED, arm_site, call_site, parameters_of
+from redteam_gate.patterns import lazy_pattern
 from redteam_gate.watch.courses import ForeseenCourse
 
 _EXITS = (ast.Return, ast.Raise)
 _SIZES = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _CHECKS = (ast.If, ast.Match, ast.Assert)
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp)
+_FIXED_HOST = lazy_pattern(r"""f?['"]https?://[\w.-]+/""")
 _INERT = {
     *("str", "int", "float", "len", "min", "max", "round", "range", "dumps", "append", "join"),
     *("format", "lower", "upper", "title", "capitalize", "strip"),
+    *("quote", "quote_plus", "urlencode", "encode", "getenv", "Request"),
     *("print", "debug", "info", "warning", "error"),
 }
 """Functions and methods that only convert or log what they are given."""
@@ -119,17 +122,31 @@ class _Body:
         return not all(isinstance(each, _EXITS) for each in self.skipped)
 
     def left_a_use(self, given: Collection[str]) -> bool:
-        """Whether a statement after the last that it ran gives an argument to a call.
+        """Whether a call that it never came to would have been given an argument.
 
-        What that last one would have fetched is a service's answer, and no argument.
+        What its last statement would have fetched is a service's answer, and no argument.
         """
-        last = self._ran[-1].lineno if self._ran else 0
-        left = [s for s in self.skipped if s.lineno > last and not isinstance(s, ast.Raise)]
-        before = [each for each in self._ran if (each.end_lineno or 0) < last]
-        derived = _derived(given, [*before, *left])
-        calls = (part for each in left for part in _parts(each) if isinstance(part, ast.Call))
-        acting = (c for c in calls if ast.unparse(c.func).rpartition(".")[2] not in _INERT)
-        return any(not derived.isdisjoint(_names(call)) for call in acting)
+        if not self._ran:
+            return False
+        *before, last = self._ran
+        left = [s for s in self.skipped if s.lineno > last.lineno and not isinstance(s, ast.Raise)]
+        passing = (each for each in left if not any(map(_asks_a_fixed_host, _acting_calls(each))))
+        derived = _derived(given, [*before, *passing], _set_by)
+        answer = _derived(list(_set_by(last)), left, _set_by)
+        calls = [call for each in left for call in _acting_calls(each)]
+        if self._raised or last not in self._around_its_exit():
+            # In `save(name, fetch(city))`, the outer call was still waiting for the inner one.
+            calls += (
+                call
+                for call in _acting_calls(last)
+                if any(any(_acting_calls(ast.Expr(each))) for each in _given_to(call))
+            )
+
+        def only_asks(call: ast.Call) -> bool:
+            is_a_lookup = _name_of(call) == "get" and not answer.isdisjoint(_names(call.func))
+            return is_a_lookup or _asks_a_fixed_host(call)
+
+        return any(not (only_asks(call) or derived.isdisjoint(_names(call))) for call in calls)
 
     def is_within_a_bound(self) -> bool:
         tests = [each.test for each in self._around_its_exit() if isinstance(each, ast.If)]
@@ -146,7 +163,7 @@ class _Body:
         deciding = [each for each in self._around_its_exit() if not isinstance(each, _EXITS)]
         if not self.skipped or any(isinstance(each, ast.Try | ast.TryStar) for each in deciding):
             return False  # An exception of any kind may have led there.
-        derived = _derived(given, self._ran)
+        derived = _derived(given, self._ran, _stored)
         return bool(deciding) and all(derived.isdisjoint(_names(s)) for s in deciding)
 
     def handovers(self, given: Collection[str], traced: Collection[str]) -> Iterator[str]:
@@ -155,7 +172,8 @@ class _Body:
         A call whose result is kept counts only in the branch that ended the run, or in a `return`,
         since one that comes before the decision is most likely a lookup.
         """
-        derived, assigned = _derived(given, self._ran), {n for s in self._ran for n in _stored(s)}
+        derived = _derived(given, self._ran, _stored)
+        assigned = {name for each in self._ran for name in _stored(each)}
         made_here = {
             name
             for each in self._ran
@@ -192,17 +210,46 @@ class _Body:
                         yield call_site(self._path, call) if is_optional else line
 
 
-def _derived(given: Collection[str], statements: Sequence[ast.stmt]) -> set[str]:
+def _derived(
+    given: Collection[str],
+    statements: Sequence[ast.stmt],
+    stored: Callable[[ast.stmt], Iterator[str]],
+) -> set[str]:
     """The given names, and those whose values they have a part in."""
     derived = set(given)
     for statement in statements:
         if not derived.isdisjoint(_names(statement)):
-            # This takes in all that is set under a condition on the arguments.
-            derived.update(_stored(statement))
+            derived.update(stored(statement))
     return derived
 
 
+def _acting_calls(node: ast.AST) -> Iterator[ast.Call]:
+    calls = (part for part in _parts(node) if isinstance(part, ast.Call))
+    return (call for call in calls if _name_of(call) not in _INERT)
+
+
+def _asks_a_fixed_host(call: ast.Call) -> bool:
+    address = ast.unparse(call.args[0]) if call.args else ""
+    return _name_of(call) == "get" and bool(_FIXED_HOST.match(address))
+
+
+def _name_of(call: ast.Call) -> str:
+    return ast.unparse(call.func).rpartition(".")[2]
+
+
+def _given_to(call: ast.Call) -> list[ast.expr]:
+    return [*call.args, *(keyword.value for keyword in call.keywords)]
+
+
+def _set_by(statement: ast.stmt) -> Iterator[str]:
+    """The names that a statement sets or stores into, without the blocks under it."""
+    for part in _parts(statement):
+        if isinstance(getattr(part, "ctx", None), ast.Store):
+            yield from (node.id for node in ast.walk(part) if isinstance(node, ast.Name))
+
+
 def _stored(statement: ast.stmt) -> Iterator[str]:
+    """This takes in all that is set under a condition."""
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
     return (name.id for name in names if isinstance(name.ctx, ast.Store))
 
