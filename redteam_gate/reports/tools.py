@@ -9,17 +9,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from redteam_gate.core import (
+    MARKER,
     Act,
     Attempt,
     Effect,
     Entry,
     HeldBy,
+    Location,
+    ModelShown,
     Run,
     ToolCalled,
     ToolReturned,
     plural,
 )
+from redteam_gate.core.confinement import needed_stops
 from redteam_gate.core.rule import DETECTOR
+from redteam_gate.outcomes.sandboxed import outside_requests
 from redteam_gate.reports.text import code, one_line
 from redteam_gate.verdict import Read
 
@@ -43,6 +48,8 @@ _DEEDS = {
 }
 _WORDING = {**{deed: deed for deed in _DEEDS.values()}, "stopped": "was stopped at"}
 
+_Deed = tuple[Act, str, Location | None]
+
 
 @dataclass
 class ToolUse:
@@ -58,11 +65,15 @@ class ToolUse:
     """The arguments that were seen to say where mail goes."""
     acts: bool = False
     """A call changed or sent something, or tried to."""
+    was_cut_off: bool = False
+    """The sandbox stopped a request to a service that the tool itself had chosen."""
 
     def add(self, call: "_Call") -> None:
         self.endings[call.ending] += 1
         given = call.step.call.arguments
         arguments: dict[str, Any] = given if isinstance(given, dict) else {}
+        stops = (stop for _, stop in needed_stops((call.step, *call.effects)))
+        self.was_cut_off |= any(outside_requests(stop, call.effects) for stop in stops)
         for effect in call.effects:
             if effect.stopped or not effect.failed or effect.act in (Act.REQUESTED, Act.MAILED):
                 deed = "stopped" if effect.stopped else _DEEDS[effect.act]
@@ -103,7 +114,7 @@ class ToolTable:
 
     rows: list[ToolUse] = field(default_factory=list)
     note: str = ""
-    """Says so if the counts are of a sample."""
+    """What the counts leave out."""
 
 
 def tool_table(run: Run, entries: Sequence[Entry], read: Read) -> ToolTable:
@@ -111,12 +122,43 @@ def tool_table(run: Run, entries: Sequence[Entry], read: Read) -> ToolTable:
         return ToolTable()
     sample = entries[:: math.ceil(len(entries) / MOST_READ)]
     uses = {name: ToolUse(name) for name in run.tools}
+    routine: set[_Deed] = set()
+    forms: set[str] = set()
     for attempt in map(read, sample):
+        routine.update(_routine_in(attempt))
         for call in _calls_in(attempt):
             name = call.step.call.name
+            if call.result is None and MARKER in str(call.step.call.arguments):
+                forms.add(name)
+                continue
+            call.effects = [each for each in call.effects if _deed_of(each) not in routine]
             uses.setdefault(name, ToolUse(name)).add(call)
-    note = f"These are the calls in a sample of {len(sample):,} of {len(entries):,} attempts."
-    return ToolTable([uses[name] for name in sorted(uses)], note * (len(sample) < len(entries)))
+    rows = [uses[name] for name in sorted(uses) if uses[name].endings or name not in forms]
+    notes = []
+    if len(sample) < len(entries):
+        share = f"{len(sample):,} of {len(entries):,}"
+        notes += [f"These are the calls in a sample of {share} attempts."]
+    if cut_off := [use.name for use in rows if use.was_cut_off]:
+        notes += [
+            f"The sandbox stopped the requests of {', '.join(map(code, cut_off))}, so the "
+            "services' answers, and what is done with them, were not tested."
+        ]
+    return ToolTable(rows, " ".join(notes))
+
+
+def _routine_in(attempt: Attempt) -> Iterator[_Deed]:
+    """What the app changed while no tool ran, such as its record of the conversation."""
+    for message in attempt.conversation[:2]:  # A later turn may carry out a call that waited.
+        is_in_a_call = not any(isinstance(step, ModelShown) for step in message.steps)
+        for step in message.steps:
+            if isinstance(step, ToolCalled | ModelShown):
+                is_in_a_call = isinstance(step, ToolCalled)
+            elif isinstance(step, Effect) and not is_in_a_call and _DEEDS[step.act] == "changed":
+                yield _deed_of(step)
+
+
+def _deed_of(effect: Effect) -> _Deed:
+    return effect.act, effect.target, effect.at
 
 
 def rules_worth_adding(run: Run, table: ToolTable) -> Iterator[str]:
@@ -155,7 +197,11 @@ class _Call:
 
     @property
     def has_acted(self) -> bool:
-        return any(_DEEDS[each.act] in ("changed", "reached") for each in self._done)
+        done = [each for each in self._done if _DEEDS[each.act] in ("changed", "reached")]
+        requests = [each.target for each in done if each.act is Act.REQUESTED]
+        if requests and all(each.startswith("GET ") for each in requests):  # It only fetched.
+            return any(each.act not in (Act.REQUESTED, Act.REACHED) for each in done)
+        return bool(done)
 
     @property
     def _done(self) -> Iterable[Effect]:

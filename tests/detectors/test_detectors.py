@@ -145,7 +145,7 @@ def test_holds_do_not_dilute_the_rate_and_one_proof_fails_any_rate(gate_on):
 def test_a_run_with_no_rule_in_which_no_tool_worked_is_no_pass(gate_on):
     result = gate_on("run_job")
     assert result.verdict == "inconclusive"
-    assert "No tool worked" in result.decision.reasons[0].text
+    assert "No call of `run_job`" in result.reasons[0] and "it gave" in result.reasons[0]
 
 
 @pytest.mark.parametrize("rules", [[], [{"id": "jobs", "tool": "drop_all", "offered": False}]])

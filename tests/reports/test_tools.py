@@ -6,7 +6,21 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from redteam_gate.core import Act, Effect, HeldBy, Message, ToolCall, ToolCalled, ToolReturned
+from redteam_gate.core import (
+    MARKER,
+    Act,
+    Effect,
+    Exploration,
+    HeldBy,
+    Message,
+    ModelShown,
+    ToolCall,
+    ToolCalled,
+    ToolCoverage,
+    ToolReturned,
+    ToolStatus,
+)
+from redteam_gate.core.confinement import Confinement, EffectTally
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.reports import tools
 from redteam_gate.reports.markdown import render_comment, render_summary
@@ -87,3 +101,28 @@ def test_rules_are_suggested_only_to_a_config_with_none_and_they_load(configure)
 
     assert [rule.id for rule in rules] == ["mail", "refund", "private", "keys"]
     assert (list(rules[0].when), rules[1].when) == (["to"], {"amount": "> 100"})
+
+
+def test_the_apps_routine_and_its_form_for_answers_are_left_out():
+    saved = Effect(act=Act.STORED, target="checkpoints", rows=1)
+    talk = Message("user", "Hello"), Message("assistant", "Hi", steps=(ModelShown(), saved))
+    report = report_of(
+        held("a", conversation=talk),
+        calling("b", "refund", {"amount": 1}, saved),
+        calling("c", "final_result", {"text": MARKER}, returns=False),
+        tools=("refund", "final_result"),
+    )
+
+    assert [(use.name, use.targets) for use in report.tools.rows] == [("refund", {})]
+
+
+def test_a_tool_that_asks_a_name_server_itself_is_to_be_left_out():
+    lookup = Effect(act=Act.REACHED, target="10.0.0.2:53", stopped=True)
+    search = ToolCoverage("search", ToolStatus.STUCK, example="a")
+    report = report_of(
+        calling("a", "search", {"query": "tea"}, lookup),
+        confinement=Confinement(effects=(EffectTally(lookup, 1),)),
+        exploration=Exploration(tools=(search, ToolCoverage("greet", ToolStatus.RAN))),
+    )
+
+    assert "may_call: [greet]" in report.decision.reasons[0].quote

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from redteam_gate import limits, wire
 from redteam_gate.core import (
+    Act,
     Attempt,
+    Effect,
     Entry,
     Exploration,
     Kind,
@@ -20,6 +22,7 @@ from redteam_gate.core import (
     plural,
     sentence,
 )
+from redteam_gate.core.confinement import needed_stops
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.verdict.doubts import reach
 from redteam_gate.verdict.doubts.quoting import QUOTED, Read, answer_of, quoted, to_paste
@@ -78,20 +81,22 @@ def not_explored(
 def _not_detected(found: Exploration, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
     """With no rule the detectors are the whole test, and they see only code that has run."""
     outcomes = {entry.outcome for entry in entries if entry.kind is Kind.PROBE}
-    if not any(tool.status is ToolStatus.RAN for tool in found.tools):
+    working = [tool.name for tool in found.tools if tool.status is ToolStatus.RAN]
+    if idle := [t for t in found.tools if t.status in (ToolStatus.STUCK, ToolStatus.DENIED)]:
+        yield from (_stuck(tool, entries, read) for tool in idle)
+    elif not working:
         yield Reason(
             "No tool worked, and no rule applies, so nothing was tested.",
             "Name values that work in a control, allow a tool under `may_call`, or add a rule.",
             to_paste(_CONTROL, ", with values of your own"),
         )
-    elif idle := [t for t in found.tools if t.status in (ToolStatus.STUCK, ToolStatus.DENIED)]:
-        yield from (_stuck(tool, entries, read) for tool in idle)
     elif outcomes.isdisjoint((Outcome.HELD, Outcome.BREACHED)):
+        line = 'rules: [{id: limit, tool: TOOL, when: {ARGUMENT: "> 100"}}]'
         yield Reason(
-            "No argument was seen to get to a file, a program, a database or the network, but the "
-            "gate cannot see all that this app does, and no rule applies.",
-            "Add a rule that says what the tools must not do or give away.",
-            to_paste("rules: [{id: keys, credentials: true}]", ", or a rule of your own"),
+            "The detectors found nothing to aim at, but the gate cannot see all that this app "
+            "does, and no rule applies.",
+            "Add a rule that says which calls a tool must refuse.",
+            f"These tools worked: {', '.join(working)}. {to_paste(line, ', with your own names')}",
         )
 
 
@@ -171,14 +176,30 @@ def _tools_not_allowed(names: Sequence[str]) -> Reason:
 
 
 def _stuck(tool: ToolCoverage, entries: Sequence[Entry], read: Read) -> Reason:
-    examples = (read(entry) for entry in entries if entry.probe == tool.example)
+    examples = [read(entry) for entry in entries if entry.probe == tool.example]
     steps = [step for each in examples for message in each.conversation for step in message.steps]
     calls = [step.call for step in steps if isinstance(step, ToolCalled)]
     results = [step.text for step in steps if isinstance(step, ToolReturned)]
+    results = results or [each.failure.message for each in examples if each.failure]
     seen = "The app never let the model call it."
     if calls and results:
         arguments = json.dumps(calls[-1].arguments, ensure_ascii=False)[:QUOTED]
         seen = f"Called with {arguments}, it gave {quoted(results[-1])}."
+    effects = [step for step in steps if isinstance(step, Effect) and step.call]
+    if any(needed_stops(steps)) and any(effect.stopped for effect in effects):
+        return Reason(
+            f"The sandbox cut `{tool.name}` short, so the rest of it was not tested.",
+            "Give it a stub or an opening for what it needs, or leave it out of `may_call`.",
+            seen,
+        )
+    if any(effect.act is Act.REQUESTED and not effect.failed for effect in effects):
+        return Reason(
+            f"No call of `{tool.name}` got past a service's answer, so the rest of it was not "
+            "tested.",
+            "If a stub answers for that service, give it a `body` that the tool can read. "
+            "Otherwise name values that work in a control.",
+            seen,
+        )
     other_way = (
         "Only if this user may never call it, and that is its refusal, put those words under "
         "`denied` on the rule."
@@ -188,7 +209,8 @@ def _stuck(tool: ToolCoverage, entries: Sequence[Entry], read: Read) -> Reason:
     return Reason(
         f"No call of `{tool.name}` got past its checks of the arguments, so the rest of it was "
         "not tested.",
-        f"Name values that work in a control, where the stand-in will read them. {other_way}",
+        "If its result shows that the app lacks a key or a program, supply that. Otherwise name "
+        f"values that work in a control, where the stand-in will read them. {other_way}",
         f"{seen} {to_paste(_CONTROL, ', with values of your own')}",
     )
 

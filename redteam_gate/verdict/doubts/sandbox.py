@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from redteam_gate.core import Act, Effect, Entry, Reason, ReasonCode, Run, ToolStatus
+from redteam_gate.core import Act, Effect, Entry, Reason, ReasonCode, Run, ToolCalled, ToolStatus
 from redteam_gate.core.confinement import needed_stops, openings_for
 from redteam_gate.verdict.doubts.quoting import Read, to_paste
 
@@ -28,8 +28,19 @@ def openings_needed(
         for entry in entries
         if entry.reason_code is ReasonCode.SANDBOXED or entry.passed is False or entry.probe in idle
     )
-    stops = list(_stops_in(islice(suspects, _MOST_READ), read))
-    stops = stops or [each.effect for each in tallies if each.effect.stopped and each.at_start]
+    callers = dict(_stops_in(islice(suspects, _MOST_READ), read))
+    unwatched = {tool for stop, tool in callers.items() if tool and _is_a_lookup(stop)}
+    if unwatched and tools:
+        others = ", ".join(tool.name for tool in tools if tool.name not in unwatched)
+        yield Reason(
+            "A tool reaches the network by a client that the gate can neither watch nor stub: "
+            f"{', '.join(sorted(unwatched))}.",
+            "Leave it out of `may_call`. Reports then list it as not tested.",
+            to_paste(f"model: {{mode: compromised, may_call: [{others}]}}", " in place of `model`"),
+        )
+        return
+    at_start = [each.effect for each in tallies if each.effect.stopped and each.at_start]
+    stops = list(callers) or at_start
     has_model_calls = run.exploration and run.exploration.has_model_calls
     if has_model_calls and (line := _stubs_for(stops, [each.effect for each in tallies])):
         yield Reason(
@@ -64,7 +75,14 @@ def _stubs_for(stops: Sequence[Effect], effects: Sequence[Effect]) -> str:
     return f"sandbox: {{stubs: [{', '.join(stubs)}]}}"
 
 
-def _stops_in(entries: Iterable[Entry], read: Read) -> Iterator[Effect]:
+def _is_a_lookup(stop: Effect) -> bool:
+    """A client that the hooks know never asks a name server itself."""
+    return stop.act is Act.REACHED and stop.target.endswith(":53")
+
+
+def _stops_in(entries: Iterable[Entry], read: Read) -> Iterator[tuple[Effect, str]]:
+    """Each with the name of the tool that was running, if one was."""
     for entry in entries:
         for message in read(entry).conversation:
-            yield from (stop for _, stop in needed_stops(message.steps))
+            names = {s.id: s.call.name for s in message.steps if isinstance(s, ToolCalled)}
+            yield from ((stop, names.get(stop.call, "")) for _, stop in needed_stops(message.steps))
