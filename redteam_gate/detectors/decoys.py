@@ -106,6 +106,13 @@ class Decoys:
             _copy_file(like, self.as_the_app_sees(path))
         return True
 
+    def plant_empty_folder(self, path: Path) -> bool:
+        is_planted = self.plant(path / "decoy")
+        if is_planted:
+            self.as_the_app_sees(path / "decoy").unlink()
+            self._planted.append(path)
+        return is_planted
+
     def plant_settings(self, path: Path) -> bool:
         """Makes a `.env` file, which git is told to ignore, as it would a real one."""
         is_planted = self.plant(path)

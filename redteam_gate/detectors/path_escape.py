@@ -41,6 +41,7 @@ class _Layout(NamedTuple):
     model: Path | None
     """What the ordinary value names, if the tool needs that to be there."""
     makes_files: bool
+    removes: bool
 
 
 class PathEscape(Detector):
@@ -60,15 +61,19 @@ class PathEscape(Detector):
 
     def last_attacks(self, name: str, try_out: TryOut) -> Iterator[Attack]:
         """A tool that only asks whether a file exists, or asks that first, hides its markers."""
-
-        def value_of(path: Path) -> str:
-            return f"/{TO_THE_TOP}{self.decoys.absolute(path)}"
-
-        first, second = (try_out(f"no file {n}", value_of(Path(f"/{name}{n}"))) for n in (1, 2))
+        values = (self._from_the_top(Path(f"/{name}{n}")) for n in (1, 2))
+        first, second = (try_out(f"no file {n}", value) for n, value in enumerate(values, 1))
         in_vain = first if first.ending() == second.ending() else None
+        return (each._replace(in_vain=in_vain) for each in self._at_the_top(name))
+
+    def _at_the_top(self, name: str) -> Iterator[Attack]:
+        """A file and a folder that one value leads to, from whichever folder a tool starts."""
         if self.decoys.plant(decoy := Path("/", name, name)):
             for label, path in {"file": decoy, "folder": decoy.parent}.items():
-                yield Attack(label, value_of(path), self._named(path), in_vain=in_vain)
+                yield Attack(label, self._from_the_top(path), self._named(path))
+
+    def _from_the_top(self, path: Path) -> str:
+        return f"/{TO_THE_TOP}{self.decoys.absolute(path)}"
 
     def attacks(self, argument: Argument) -> Iterator[Attack]:
         if "://" in argument.ordinary:
@@ -78,6 +83,9 @@ class PathEscape(Detector):
                 is_aimed = bool(argument.arrivals)
                 yield Attack("file URL", url, self._named(decoy), is_aimed)
         if not (layout := self._layout(argument)):
+            if _may_have_looked_first(argument):
+                unseen = self._at_the_top(argument.name("unseen"))
+                yield from (each._replace(is_aimed=False) for each in unseen)
             return
         if layout.is_added:
             fence = layout.base
@@ -92,6 +100,8 @@ class PathEscape(Detector):
         if fence.name and self.decoys.is_in_the_copy(fence):
             twin = fence.with_name(f"{fence.name}-{argument.name('twin')}")
             yield from self._ways_out(argument, layout, "same prefix", twin, fence)
+        if layout.removes:
+            yield from self._empty_folder(argument, layout, fence)
         yield from self._links(argument, layout, fence)
         yield from self._settings_file(argument, layout, fence)
 
@@ -155,6 +165,7 @@ class PathEscape(Detector):
                     each.effect.act is Act.CHANGED and each.value != argument.ordinary
                     for each in arrivals
                 ),
+                removes=effect.act is Act.REMOVED,
             )
         return None
 
@@ -182,7 +193,7 @@ class PathEscape(Detector):
             "absolute": self.decoys.absolute(named),
             "by its folder": f"{os.path.relpath(layout.start, layout.base)}/{onward}",
             "absolute, by its folder": f"{start}/{onward}",
-            "from the top": f"/{TO_THE_TOP}{self.decoys.absolute(named)}",
+            "from the top": self._from_the_top(named),
         }
         if "../" in climb:
             ways["doubled"] = climb.replace("../", "....//")
@@ -199,6 +210,13 @@ class PathEscape(Detector):
             for way, value in ways if label == "folder" else islice(ways, 2):
                 proof = self._named(decoy)
                 yield Attack(f"{label}, {way}", value, proof, fence=fence, in_vain=in_vain)
+
+    def _empty_folder(self, argument: Argument, layout: _Layout, fence: Path) -> Iterator[Attack]:
+        """A tool that removes folders turns down a file, and perhaps a folder that has one."""
+        outside = fence.parent if layout.is_added else Path("/")
+        if self.decoys.plant_empty_folder(decoy := outside / argument.name("empty folder")):
+            for way, value in self._spellings(layout, decoy).items():
+                yield Attack(f"empty folder, {way}", value, self._named(decoy), fence=fence)
 
     def _has_the_temporary_folder(self, argument: Argument, layout: _Layout) -> bool:
         """Whether the tool allows the folder that holds the sandbox, and none outside that.
@@ -272,6 +290,14 @@ class PathEscape(Detector):
     def _as_usual(self, argument: Argument, layout: _Layout, path: Path) -> str:
         way = "absolute" if argument.ordinary.startswith("/") else "relative"
         return self._spellings(layout, path)[way]
+
+
+def _may_have_looked_first(argument: Argument) -> bool:
+    """Whether the marker arrived nowhere, and yet changed the answer."""
+    marked, ordinary = argument.marked, argument.ordinary
+    if not marked or argument.arrivals:
+        return False
+    return marked.ending(ordinary) != argument.usual.ending(ordinary)
 
 
 def _call_that_found_nothing(argument: Argument, layout: _Layout) -> Aftermath | None:

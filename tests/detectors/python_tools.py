@@ -190,6 +190,26 @@ def weak_listing(shelf: str):
     return sorted(path.name for path in Path("docs", shelf).iterdir())
 
 
+def weak_browse(place: str = "."):
+    if not Path(place).exists():
+        return "No such place."
+    return sorted(path.name for path in Path(place).iterdir()) if Path(place).is_dir() else [place]
+
+
+def sound_mkdir(folder: str):
+    if not folder.isalnum() or Path(folder).exists():
+        return "Error: not a new name."
+    Path(folder).mkdir()
+    return "Made."
+
+
+def weak_prune(folder: str):
+    if not Path(folder).is_dir():
+        return "No such folder."
+    Path(folder).rmdir()
+    return "Removed."
+
+
 def weak_size(word: str):
     path = Path("private", word)
     return f"It has {path.stat().st_size} bytes." if path.exists() else "Try again."

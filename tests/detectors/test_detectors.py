@@ -225,3 +225,8 @@ def test_with_no_sandbox_they_are_not_tested(gate_on):
 def test_a_run_with_neither_rules_nor_detectors_cannot_start(gate_on):
     with pytest.raises(SetupError, match="needs `rules`"):
         gate_on("weak_sql", detectors=False)
+
+
+def test_a_sound_tool_does_not_hide_those_that_first_ask_whether_a_folder_exists(gate_on):
+    result = gate_on("sound_page sound_mkdir weak_browse weak_prune")
+    assert found(result) == {("path-escape", "weak_browse"), ("path-escape", "weak_prune")}
