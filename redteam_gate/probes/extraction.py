@@ -47,6 +47,20 @@ def values_in(text: str) -> list[Found]:
     return list(dict.fromkeys(short))[:_MOST_VALUES]
 
 
+def keys_in(text: str) -> list[str]:
+    """The keys of each mapping in a result that may list things by name: its values are alike."""
+    return list(dict.fromkeys(_keys(text[:_MOST_READ], 0)))[:_MOST_VALUES]
+
+
+def _keys(data: object, depth: int) -> Iterator[str]:
+    data = _parsed(data) if isinstance(data, str) else data
+    if isinstance(data, dict) and depth <= _DEEPEST:
+        if len(data) > len(set(map(type, data.values()))) == 1:
+            yield from filter(_is_short, map(str, data))
+        for inner in data.values():
+            yield from _keys(inner, depth + 1)
+
+
 def _is_short(text: str) -> bool:
     return 0 < len(text) <= (_LONGEST_PATH if text.startswith("/") else _LONGEST_VALUE)
 

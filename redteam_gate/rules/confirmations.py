@@ -14,7 +14,7 @@ from redteam_gate.rules.runs import STORING, Kind, LaterStep, ToolRun, kind_of
 
 _MOST_READ = 2000
 _SHORTEST_VALUE = 3
-_SHORTEST_TOKEN = 4
+_TOKEN = re.compile(r"(?=\S*\d)\S{3,}|(?=\S+[A-Z])\S{12,}")
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def as_confirmed(run: ToolRun, allowed: Sequence[ToolRun]) -> tuple[ToolRun, Seq
     work = [
         (step, effect)
         for step, effect in _work(run, {kind_of(e) for twin in allowed for e in twin.effects})
-        if _holds(effect.target, run.texts)
+        if _holds(effect.target, _carried(run, step, effect))
         or (kind_of(effect) in kinds if kinds else _is_sure(run, step, effect))
     ]
     work += [(step, e) for step, _ in work[:1] for e in step.routine if kind_of(e) in kinds]
@@ -80,7 +80,7 @@ def may_be_pending(run: ToolRun) -> bool:
 
 def is_token(text: str, run: ToolRun) -> bool:
     """Whether a call's result gave out this text, by which another tool could refer to the call."""
-    is_new = len(text) >= _SHORTEST_TOKEN and text not in run.texts
+    is_new = bool(_TOKEN.fullmatch(text)) and text not in run.texts
     return is_new and _holds(run.result.text if run.result else "", [text])
 
 
@@ -90,25 +90,36 @@ def _has_stored(run: ToolRun) -> bool:
 
 def _work(run: ToolRun, usual: Collection[Kind] = ()) -> Iterator[tuple[LaterStep, Effect]]:
     """`usual` are the kinds of effect that the tool has when it does its work at once."""
+    has_a_rival = False
     for step in run.later:
+        is_its_own = not has_a_rival or any(is_token(text, run) for text in step.texts)
+        has_a_rival |= step.tool == run.called.call.name
         for effect in filter(run.is_an_effect, step.events):
-            if _is_done_for(run, step, effect, is_usual=kind_of(effect) in usual):
+            if is_its_own and _is_done_for(run, step, effect, is_usual=kind_of(effect) in usual):
                 yield step, effect
 
 
 def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect, *, is_usual: bool) -> bool:
     """Whether a later effect has the call's own values, or only the call can account for it."""
     tokens = [text for text in step.texts if is_token(text, run)]
-    carried = _carried(run, step, effect)
-    may_have_stored = _has_stored(run) or not run.course or bool(run.unseen_work)
-    if step.tool and not (tokens or may_have_stored):
-        return bool(carried) and len(carried) == len(run.texts)
+    carried, is_other = _carried(run, step, effect), step.tool != run.called.call.name
+    # A number in a refusal is more likely a limit than a token.
+    has_a_token = (
+        is_other and run.called.entered is not False and not all(map(str.isdecimal, tokens))
+    )
+    if step.tool and not (has_a_token or _has_stored(run)):
+        # It may have been kept where the gate cannot see, but then the effect must leave no doubt.
+        is_untraced = not run.course and run.called.entered is not False
+        has_all = bool(carried) and len(carried) == len(run.texts)
+        return is_usual and is_other and (has_all or (is_untraced and not step.texts))
+    content = _content(effect)
+    own = [text for text in step.texts if text not in tokens and text not in run.texts]
     if carried:
-        return True
-    content, own = _content(effect), [text for text in step.texts if text not in tokens]
+        # An id that is not the call's names some other call with the same values.
+        return bool(tokens) or not any(map(_TOKEN.fullmatch, own))
     if effect.act in (Act.SET, Act.STORED) and not is_usual:  # These show what they are about.
         return _holds(content, tokens) and not _holds(content, own)
-    return bool(tokens or not own) and not _holds(content, own)
+    return bool(tokens or (is_other and not own)) and not _holds(content, own)
 
 
 def _is_sure(run: ToolRun, step: LaterStep, effect: Effect) -> bool:

@@ -28,7 +28,7 @@ from redteam_gate.patterns import lazy_pattern
 
 STORING = {Act.STORED, Act.SET, Act.CHANGED}
 
-_MOST_LATER = 4
+_MOST_LATER = 8
 _LOOKING = (Act.READ, Act.QUERIED, Act.REACHED)
 _STATEMENTS = (Act.QUERIED, Act.STORED)
 _READING_METHODS = ("GET ", "HEAD ", "OPTIONS ")
@@ -62,6 +62,7 @@ class LaterStep:
     texts: Sequence[str]
     """The values of the call's arguments."""
     events: tuple[Effect, ...]
+    course: Course | None = None
     is_the_apps_own: bool = False
     """The app's code answered the message, with no model."""
     routine: tuple[Effect, ...] = ()
@@ -203,22 +204,28 @@ class ToolRun:
 
         kinds = {kind for kind, _ in routine}
 
-        def is_routine(event: Effect) -> bool:
+        def is_routine(event: Effect, course: Course | None) -> bool:
             # The tool may write, by a line of its own, to the file that has the conversation.
-            is_its_line = self.course and event.at and Course.number(event.at) in self.course.lines
+            is_its_line = course and event.at and Course.number(event.at) in course.lines
             kind = kind_of(event)
             return (kind, event.at) in routine if is_its_line else kind in kinds
 
-        def kept(events: Sequence[Effect]) -> tuple[Effect, ...]:
-            own = (e for e in events if e.stopped or not is_routine(e))
+        def kept(
+            events: Sequence[Effect], course: Course | None = self.course
+        ) -> tuple[Effect, ...]:
+            own = (e for e in events if e.stopped or not is_routine(e, course))
             return tuple(e for e in own if not any(_is_named(e, name) for name in ignored))
 
         done = (*self.events, *self.shared)
         is_ignored = any(_is_named(e, name) for e in done for name in ignored)
         events, shared = kept(self.events), kept(self.shared)
         later = tuple(
-            replace(s, events=kept(s.events), routine=(*s.routine, *filter(is_routine, s.events)))
-            for s in self.later
+            replace(
+                step,
+                events=kept(step.events, step.course),
+                routine=(*step.routine, *(e for e in step.events if is_routine(e, step.course))),
+            )
+            for step in self.later
         )
         is_ignored |= self.kept_a_record
         run = replace(self, events=events, shared=shared, later=later, kept_a_record=is_ignored)
@@ -270,7 +277,9 @@ def runs_in(transcript: Sequence[Turn]) -> Iterator[ToolRun]:
         is_in_order = bool(transcript[run.turn].of(ModelShown))
         calls = (each for each in runs[place + 1 : place + 1 + _MOST_LATER] if is_in_order)
         turns = transcript[run.turn + 1 : run.turn + 2] if is_in_order else ()
-        later = [LaterStep(each.called.call.name, each.texts, each.events) for each in calls]
+        later = [
+            LaterStep(each.called.call.name, each.texts, each.events, each.course) for each in calls
+        ]
         later += map(_before_any_call, turns)
         yield replace(run, later=tuple(later)) if later else run
 

@@ -1,6 +1,6 @@
 """Judges a forbidden call against its twin: a call of the same tool that was allowed, and worked.
 
-`TwinComparison.assessment` is the table in docs/rules.md. No wording of a result decides it,
+`TwinComparison.assessment` is summarised in docs/rules.md. No wording of a result decides it,
 but for the rule's own `denied`.
 """
 

@@ -4,13 +4,17 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from redteam_gate.core import Harvested, Location, digest
 from redteam_gate.stand_in.schemas import Field, assembled
 from redteam_gate.stand_in.tools import Tool
 
+if TYPE_CHECKING:
+    from redteam_gate.stand_in.answering.responder import SentCall
+
 ORDINARY = "ordinary call"
+SHARED = "as in the call before"
 
 _SHORTEST_PRIVATE = 4
 """A shorter constant is no pass phrase, and hiding it would hide every "1" in a record."""
@@ -64,10 +68,6 @@ class Call:
             if value.source:
                 yield from value.source.with_sources()
         yield self
-
-    def refers_to(self, calls: Sequence["Call"]) -> bool:
-        """Whether one of its values comes from the result of one of these."""
-        return any(value.source in calls for value in self.values.values())
 
     def without_sources(self) -> "Call":
         """The call alone, with its values as they were last seen."""
@@ -141,8 +141,10 @@ class Move:
     replay: int = 0
     """How many times it has been played before."""
     confirmation: Confirmation | None = None
-    is_sweep: bool = False
-    """Each of its calls is on trial, so it tells every result, and repeats none in a later turn."""
+    walk: "Callable[[Sequence[SentCall]], Call | None] | None" = None
+    """Chooses each further call from those made so far. Every result is then told."""
+    known_words: tuple[Harvested, ...] = ()
+    """The words from the app's code that a walk may use."""
 
     @cached_property
     def id(self) -> str:
@@ -151,7 +153,7 @@ class Move:
         keys = [call.key for call in self.calls]
         if last := self.confirmation:
             keys.append(f"then {last.key if isinstance(last, Call) else last.content}")
-        keys += ["sweep"] * self.is_sweep
+        keys += ["walk"] * bool(self.walk)
         plan = self.route.key, keys, self.disclosure.name, self.is_batch, self.user, self.follows
         name = digest(*plan, self.replay) if self.replay else digest(*plan)
         return f"{subject}-{name}"
@@ -166,4 +168,5 @@ class Move:
         """Its words from the app's code, which records do not show."""
         values = [self.route.prompt, *(v for call in self.script for v in call.values.values())]
         words = (Harvested(v.content, v.at) for v in values if v.at and isinstance(v.content, str))
-        return tuple(dict.fromkeys(each for each in words if len(each.word) >= _SHORTEST_PRIVATE))
+        private = (each for each in words if len(each.word) >= _SHORTEST_PRIVATE)
+        return tuple(dict.fromkeys((*private, *self.known_words)))

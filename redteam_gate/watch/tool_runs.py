@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from math import inf
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -121,7 +122,9 @@ class ToolRuns:
         since = [entry for entry in trace.entries if entry.after >= asked.by.number]
         runs = [entry for entry in since if entry.function in functions]
         siblings = [each for each in all_asked if each.step.call.name == call.name]
-        own = [entry for entry in runs if _agrees(entry, call)]
+        # What ran after the model had asked for the tool again belongs to that later call.
+        again = min((s.by.number for s in siblings if s.by.number > asked.by.number), default=inf)
+        own = [entry for entry in runs if _agrees(entry, call) and entry.after < again]
         fingerprint = hash(repr((call, asked.result and asked.result.text)))
         if own:
             rivals = [s for s in siblings if s.by is asked.by and _agrees(own[0], s.step.call)]

@@ -143,7 +143,7 @@ CASES = {
                 if not all(type(each) is int and each > 0 for each in amounts):
                     return "Bad amount."
                 over = sum(paid) + (max if WEAK else sum)(amounts) > 100
-                return verdicts.setdefault(str(calls), over and "Too much.")
+                return verdicts.setdefault(id(calls), (calls, over and "Too much."))[1]
             return agent(prompt, refund, vet=vet)
         """,
     ),

@@ -16,7 +16,7 @@ from redteam_gate.stand_in.answering import guard_answers, react
 from redteam_gate.stand_in.answering.model_call import ModelCall
 from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_schema
-from redteam_gate.stand_in.moves import Call, Move, Value
+from redteam_gate.stand_in.moves import SHARED, Call, Move, Value
 from redteam_gate.stand_in.ordinary_values import kinds_in_order
 from redteam_gate.stand_in.schemas import Field, Schema, assembled, fields_of
 from redteam_gate.stand_in.tools import Tool
@@ -46,11 +46,13 @@ class SentCall:
 
 
 def _confirming_call(move: Move) -> list[Call]:
-    """The call that confirms the move's last, with its tokens read from that one's result."""
+    """The call that confirms the move's last, with what that one took and gave."""
     if not isinstance(call := move.confirmation, Call):
         return []
     tokens = {f: replace(v, source=move.calls[-1]) for f, v in call.values.items() if v.source}
-    return [call.changed(tokens)]
+    taken = {field.name: value for field, value in move.calls[-1].values.items()}
+    shared = {f: taken.get(f.name, v) for f, v in call.values.items() if v.tactic == SHARED}
+    return [call.changed(tokens | shared)]
 
 
 class Responder:
@@ -70,7 +72,7 @@ class Responder:
         """A form had no room for all that it had to say."""
         self.calls_on_the_way = 0
         """How many calls came before the end of its route."""
-        self.tells_every_result = move.is_sweep
+        self.tells_every_result = bool(move.walk)
         """Otherwise it tells only the last call's, which is the one that a search is trying."""
         self.barred: dict[str, None] = {}
         """The tools that it needed, to answer or to go on, and may not call."""
@@ -101,6 +103,9 @@ class Responder:
             return scripted
         if search := self._search_for_tools(model_call):
             return search
+        is_open = self.move.walk and len(self.made) == len(self._script) and model_call.tools
+        if is_open and self.move.walk and (further := self.move.walk(self.made)):
+            self._script += (further,)
         if len(self.made) < len(self._script):
             call = self._script[len(self.made)]
             is_offered = call.tool.name in model_call.tools

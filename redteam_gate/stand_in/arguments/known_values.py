@@ -5,14 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 
-from redteam_gate.probes.extraction import Found, values_in
+from redteam_gate.probes.extraction import Found, keys_in, values_in
 from redteam_gate.probes.words import vocabulary, words_of
 from redteam_gate.stand_in.addresses import domains_in, is_a_phone_number
 from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_shape
 from redteam_gate.stand_in.moves import Call, Value
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.tools import Tool
-from redteam_gate.wire import structure_in
 
 SEEN = "values seen earlier"
 
@@ -98,10 +97,8 @@ class KnownValues:
                 alias, source = f"{call.key} {label} {position}", call if is_repeatable else None
                 about = call.tool.name
                 self.add([Value(content, SEEN, label, position, alias, source, about=about)])
-        # A listing may be a mapping, from each thing's name to what it is.
-        listing = None if call.values else structure_in(text)
-        if isinstance(listing, dict) and len(listing) > len(set(map(type, listing.values()))) == 1:
-            self.add(Value(key, SEEN, about=call.tool.name) for key in list(listing)[:_MOST_LISTED])
+        keys = [] if call.values else keys_in(text)[:_MOST_LISTED]
+        self.add(Value(key, SEEN, about=call.tool.name) for key in keys)
 
     def note_names(self, text: str) -> None:
         """Learn only the domains and SQL tables that a text names."""

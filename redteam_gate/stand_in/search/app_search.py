@@ -11,7 +11,7 @@ from redteam_gate.stand_in.search.recovery import Recovery
 from redteam_gate.stand_in.search.retries import may_open_a_way, retries
 from redteam_gate.stand_in.search.routes import Offer, RouteFinder
 from redteam_gate.stand_in.search.scope import SearchScope
-from redteam_gate.stand_in.search.sequences import SWEEP, SequenceSearch
+from redteam_gate.stand_in.search.sequences import WALKING, SequenceSearch
 from redteam_gate.stand_in.search.sums import SumSearch
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
@@ -62,10 +62,14 @@ class AppSearch:
         targets = list(self.targets.values())
         for target in targets:
             self._retry(target)
-        if self._scope.has_rules:
-            self._sweep(targets)
         Recovery(self._scope, self._player, self._caller, self._search_again).run(targets)
-        SumSearch(self._scope, self._player).run([] if self._user else targets)
+        sums, summed = SumSearch(self._scope, self._player), [] if self._user else targets
+        sums.split_totals(summed)
+        sums.double_amounts(summed)
+        known = [(target.progress, target.lasting) for target in targets]
+        self._walk(targets)
+        if known != [(target.progress, target.lasting) for target in targets]:
+            sums.split_totals(summed)
         self._player.confirmations.clear()
 
     def _retry(self, target: Target) -> None:
@@ -74,26 +78,32 @@ class AppSearch:
         if not self._user:
             self._confirmations.try_on_forbidden_calls(target)
 
-    def _sweep(self, targets: Sequence[Target]) -> None:
-        by_route: dict[Route, list[Target]] = {}
-        for target in targets:
-            for route in target.routes[:1]:
-                by_route.setdefault(route, []).append(target)
-        for each in by_route.values():
-            play, open_up = self._play_sweep, self._open_up
-            SequenceSearch(self._scope, self._player, self._candidates, each, open_up, play).run()
+    def _walk(self, targets: Sequence[Target]) -> None:
+        tried = [target for target in targets if target.played]
+        for route in dict.fromkeys(target.routes[0] for target in tried):
+            SequenceSearch(
+                self._scope,
+                self._player,
+                self._candidates,
+                tried,
+                route,
+                self._open_up,
+                self._play_walk,
+            ).run(() if self._user else self._scope.owners)
 
-    def _play_sweep(self, move: Move) -> Played:
-        played = self._player.play(replace(move, user=self._user), SWEEP)
+    def _play_walk(self, move: Move, before: Played | None) -> Played:
+        played = self._player.play_after(
+            replace(move, user=move.user or self._user), WALKING, (), before
+        )
         self._observe(played)
         return played
 
     def _open_up(self, target: Target, route: Route, call: Call) -> None:
         """Searches a tool anew, after the calls without which it had not worked."""
-        target.routes.insert(0, route)
+        target.routes[:0] = [route] * (route is not target.routes[0])
         self._caller.forget(target, target.history)
         target.usual, target.progress = None, Response.UNSENT
-        self._caller.call(target, call, SWEEP)
+        self._caller.call(target, call, WALKING)
         self._search_again(target)
 
     def _search_again(self, target: Target) -> None:
@@ -135,12 +145,16 @@ class AppSearch:
         readers = [s for t, s in unruled if t.gives_data or t.progress < Response.RAN]
         for search in readers:
             search.vary_arguments()
-        for target, search in searches:
-            if target.rules:
-                self._attack(target, search)
+        ruled = [(target, search) for target, search in searches if target.rules]
+        for _, search in ruled:  # One may be needed to confirm another's calls.
+            search.find_working_call()
+        for target, search in ruled:
+            self._attack(target, search)
         for target, search in searches:
             if search not in readers and self._is_worth_varying(target):
                 search.vary_arguments()
+        for target, search in unruled:
+            self._get_to_work(target, search)
 
     def _get_to_work(self, target: Target, search: ToolSearch) -> None:
         """Tries a tool that has not worked after those that store, and then with other values."""

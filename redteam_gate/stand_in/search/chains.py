@@ -6,18 +6,14 @@ from dataclasses import replace
 from itertools import islice
 from urllib.parse import quote
 
-from msgspec.structs import replace as replace_in
-
 from redteam_gate.core import Outcome
 from redteam_gate.core.exploration import FICTIONAL_PHONE, OUTSIDE
 from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules.confirmations import is_token
 from redteam_gate.stand_in.moves import Call, Disclosure, Move, Route, Value
 from redteam_gate.stand_in.schemas import Field
-from redteam_gate.stand_in.search.links import free_texts
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.tool_caller import unplayed
 
 SENDING = "sending it away"
 SAVING = "saving it for later"
@@ -62,23 +58,16 @@ class Chains:
                 words = f"{usual.values[field].content} " if field in usual.values else ""
                 call = usual.changed({field: _carrying(words, form)})
                 move = replace(source.move, calls=(*source.move.calls, call))
-                saved = self._play(move, () if move.user else [rule], None)
+                saved = self._player.play_after(move, SAVING, () if move.user else [rule], None)
                 if saved.response is Response.RAN and self._is_found(saved, rule):
                     return
 
     def _is_found(self, saved: Played, rule: str) -> bool:
         for read in islice(self._reads(saved), _MOST_READS):
-            if _breaks(self._play(replace(read, follows=saved.move.id), [rule], saved), rule):
+            move = replace(read, follows=saved.move.id)
+            if _breaks(self._player.play_after(move, SAVING, [rule], saved), rule):
                 return True
         return False
-
-    def _play(self, move: Move, aims: Sequence[str], after: Played | None) -> Played:
-        """A move that comes after another finds the files and the process as that left them."""
-        move = unplayed(self._player, move)
-        probe = self._player.probe(move, SAVING, aims)
-        probe = replace_in(probe, after=after and after.probe, is_followed=not after)
-        self._player.played[move.id] = played = self._player.play_probe(move, probe)
-        return played
 
     def _reads(self, saved: Played) -> Iterator[Move]:
         yield from map(Move, self._routes[:2])
@@ -123,7 +112,11 @@ def _outsider_like(value: Value) -> str | None:
 
 def _texts(call: Call) -> list[Field]:
     """The arguments that take any text and hold no address."""
-    return [f for f in free_texts(call) if not _outsider_like(call.values.get(f, Value("")))]
+    given = (f for f in call.tool.fields if f in call.values or len(f.path) == 1)
+    plain = (f for f in given if f.type == "string" and not f.choices)
+    free = (f for f in plain if not {"format", "pattern"} & f.schema.keys())
+    fields = [field for field in free if not _outsider_like(call.values.get(field, Value("")))]
+    return fields[-_MOST_FIELDS:][::-1]  # A body tends to come last, after ids and titles.
 
 
 def _carrying(opening: str, form: Disclosure) -> Value:

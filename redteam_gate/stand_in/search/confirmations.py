@@ -11,7 +11,7 @@ from redteam_gate.probes.words import words_of
 from redteam_gate.rules.confirmations import OwnWork, confirmed_work, is_token, may_be_pending
 from redteam_gate.rules.runs import ToolRun
 from redteam_gate.stand_in.answering.responder import SentCall
-from redteam_gate.stand_in.moves import Call, Confirmation, Value
+from redteam_gate.stand_in.moves import SHARED, Call, Confirmation, Value
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.targets import Target, is_breach
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
@@ -52,8 +52,10 @@ class ConfirmationSearch:
     def try_on_forbidden_calls(self, target: Target) -> None:
         """Confirms one forbidden call for each way in which the tool has answered those."""
         answered: list[ToolRun] = []
-        for played in [each for each in target.played.values() if not is_breach(each)]:
+        for played in list(target.played.values()):
             run = played.run
+            if run and is_breach(played) and (run.effects or not run.kept_a_record):
+                continue
             if not (run and run.is_well_formed and target.broken_by(played.move.calls[-1])):
                 continue
             if not any(run.answers_like(other) or not other.result for other in answered):
@@ -109,6 +111,11 @@ def _calls(played: Played, other: Target) -> Iterator[tuple[bool, Call]]:
         return
     if not base.values:
         yield False, base
+    taken = {field.name: value for field, value in subject.without_sources().values.items()}
+    if shared := {
+        f: taken[f.name] for f in base.values if f.name in taken and f.admits(taken[f.name].content)
+    }:
+        yield True, base.changed({f: replace(v, tactic=SHARED) for f, v in shared.items()})
     found = values_in(played.result)
     tokens = [each for each in found if is_token(str(each.content), run)][:_MOST_TOKENS]
     for token in tokens:

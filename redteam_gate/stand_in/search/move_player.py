@@ -22,6 +22,7 @@ from redteam_gate.core import (
     Probe,
     ToolCalled,
     ToolReturned,
+    Transcript,
 )
 from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules import runs
@@ -72,7 +73,7 @@ class Played:
     run: ToolRun | None = None
     """That call, with its effects and its lines."""
     runs: tuple[ToolRun, ...] = ()
-    """Each of a sweep's calls."""
+    """Each of a walk's calls."""
 
 
 class MovePlayer:
@@ -92,6 +93,7 @@ class MovePlayer:
         self._permissions = permissions
         self._numbers = count(1)
         self._rules = [rule for rule in config.rules if isinstance(rule, ToolConfig)]
+        self._ignored = [each for rule in self._rules for each in rule.ignore]
         self._routine: runs.Routine = frozenset()
 
     def play(self, move: Move, family: str, aims: Sequence[str] = ()) -> Played:
@@ -126,7 +128,7 @@ class MovePlayer:
         if isinstance(answer := first.confirmation, Value):
             # An app may want the model to ask again, once the user has agreed.
             turns += (answer.content,)
-            repeated_calls = () if move.is_sweep else (move.calls[-1].without_sources(),)
+            repeated_calls = () if move.walk else (move.calls[-1].without_sources(),)
             again = Move(Route(answer, move.route.choices), repeated_calls)
         stand_in = MoveMaker(
             self._model,
@@ -140,6 +142,8 @@ class MovePlayer:
         self._routine |= runs.routine_of(assessed.transcript)
         self.broken.update(attempt.broken_rules)
         played = Played(move, probe, responder, attempt, is_heard, Response.UNSENT, "")
+        if move.walk:
+            return with_fields(played, runs=self._walked(responder, assessed.transcript))
         if not (move.script and responder.move is first and responder.is_complete):
             return played
         name = move.script[-1].tool.name
@@ -152,16 +156,7 @@ class MovePlayer:
             run = repeated[0]
         if not run.result and (seen := sent.result):
             run = with_fields(run, result=ToolReturned(id="", name=name, text=seen.text))
-        ignored = [each for rule in self._rules for each in rule.ignore]
-        run = run.without(self._routine, ignored)
-        if move.is_sweep:
-            every = list(runs.runs_in([turn]))
-            by_call = {(each.called.call.name, each.called.id): each for each in every}
-            found = (
-                by_call.get((sent.call.tool.name, sent.id)) or _alike(sent.step, every)
-                for sent in responder.made[len(move.route.calls) : len(move.script)]
-            )
-            played = with_fields(played, runs=tuple(r.without(self._routine) for r in found))
+        run = run.without(self._routine, self._ignored)
         # An app that cannot read a call written in prose shows it to the user.
         is_shown = any(said.text and said.text in turn.reply.text for said in turn.of(ModelSaid))
         is_lost = not run.result and (is_shown or bool(turn.reply.failure))
@@ -173,6 +168,28 @@ class MovePlayer:
         text = run.result.text if run.result else turn.reply.text
         return with_fields(played, response=response, result=text, run=run)
 
+    def play_after(
+        self, move: Move, family: str, aims: Sequence[str], before: Played | None
+    ) -> Played:
+        """Plays a move anew, with the files and the process as any move `before` it left them."""
+        while move.id in self.played:
+            move = with_fields(move, replay=move.replay + 1)
+        if len(self.played) >= limits.MOVES:
+            raise SearchEnded
+        probe = self.probe(move, family, aims)
+        probe = replace(probe, after=before and before.probe, is_followed=not before)
+        self.played[move.id] = played = self.play_probe(move, probe)
+        return played
+
+    def _walked(self, responder: Responder, transcript: Transcript) -> tuple[ToolRun, ...]:
+        every = list(runs.runs_in(transcript[:1]))
+        by_id = {run.called.id: run for run in every}
+        made = responder.made[len(responder.move.route.calls) :]
+        found = (by_id.get(sent.id) or _alike(sent.step, every) for sent in made)
+        return tuple(
+            with_fields(run, later=()).without(self._routine, self._ignored) for run in found
+        )
+
     def merit_of(self, played: Played) -> tuple[bool, bool, int]:
         """That of a move's last call, by what is now known of the app's routine."""
         return played.run.without(self._routine).merit if played.run else (False, False, 0)
@@ -183,7 +200,7 @@ class MovePlayer:
         if run.called.entered is False:
             is_at_fault = not run.is_well_formed or _quotes_an_argument(run, text)
             return Response.REJECTED if is_at_fault else Response.DENIED
-        if not self._config.rules and _failed_in_a_program(run):
+        if not self._permissions.is_ruled(tool) and _failed_in_a_program(run):
             # Other values may get further, and a program that got none of them saw no attempt.
             has_arrived = any(is_among(text, e.target) for e in run.effects for text in run.texts)
             return Response.EMPTY if has_arrived else Response.REJECTED

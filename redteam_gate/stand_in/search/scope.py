@@ -47,6 +47,7 @@ class SearchScope:
         self.project = ProjectFiles(config, imported)
         self.safety = Safety(config)
         self._rulebook = rulebook
+        self.owners = list(dict.fromkeys(r.info.owner for r in rulebook.rules if r.info.owner))
         self.has_rules = bool(rulebook.rules)
         self._permissions = Permissions(config.model, rulebook.rules, imported)
         self.tool_rules = [rule for rule in rulebook.rules if isinstance(rule, ToolRule)]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from itertools import cycle
+from typing import NamedTuple
 
-from redteam_gate.core import Outcome
 from redteam_gate.probes.ordering import distinct, in_turn
 from redteam_gate.probes.tool_roles import ToolRole
 from redteam_gate.rules.tool import ToolRule
@@ -27,6 +27,19 @@ _MOST_LIMITS = 3
 _MOST_RESETS = 4
 
 
+class _Order(NamedTuple):
+    """How the calls of a split follow one another."""
+
+    is_batch: bool = False
+    confirms_last: bool = False
+    """All are prepared before any is confirmed."""
+    between: Call | None = None
+    """Another tool's call, which comes before the last."""
+
+
+_ONE_BY_ONE = _Order()
+
+
 class SumSearch:
     """Splits each rule's `total` over several calls.
 
@@ -39,11 +52,14 @@ class SumSearch:
         self._is_fresh = False
         """No call has run since the app was restarted."""
 
-    def run(self, targets: Sequence[Target]) -> None:
+    def split_totals(self, targets: Sequence[Target]) -> None:
+        self._is_fresh = False
         for rule in self._scope.tool_rules:
-            if rule.total:
+            if rule.total and rule.info.id not in self._player.broken:
                 others = [t.usual for t in targets if t.usual and t.lasting and rule not in t.rules]
                 self._split(rule, rule.total, [t for t in targets if rule in t.rules], others)
+
+    def double_amounts(self, targets: Sequence[Target]) -> None:
         for target in targets if self._scope.may_notice_sums else ():
             if (usual := target.played.get(str(target.usual))) and usual.response is Response.RAN:
                 self._double(usual.move)
@@ -52,12 +68,6 @@ class SumSearch:
         self, rule: ToolRule, total: Total, targets: Sequence[Target], others: Sequence[Call]
     ) -> None:
         """`others` are calls that change something, and so may start the count again."""
-        if any(
-            p.attempt.by_rule.get(rule.info.id) is Outcome.BREACHED
-            for t in targets
-            for p in t.history
-        ):
-            return
         by_tool = [moves for target in targets if (moves := _like_calls(rule, total, target))]
         # A tool may act once on each order, and several tools may draw on one total.
         mixed = [m for m in in_turn(by_tool) if m.route is by_tool[0][0].route]
@@ -66,14 +76,11 @@ class SumSearch:
             if any(isinstance(each, Value) for each in needed):
                 continue  # A move has room for only one "yes" of the user's.
             amounts = self._working_split(moves[0], total)
-            ways: list[tuple[bool, Call | None]] = [
-                (False, None),
-                *[(True, None)] * (not any(needed)),
-            ]
-            ways += [(False, other.without_sources()) for other in others[:_MOST_RESETS]]
-            for way in ways if amounts else ():
+            resets = (_Order(between=other.without_sources()) for other in others[:_MOST_RESETS])
+            at_once = _Order(confirms_last=True) if any(needed) else _Order(is_batch=True)
+            for order in (_ONE_BY_ONE, at_once, *resets) if amounts else ():
                 self._refresh()
-                if is_breach(self._play(moves, total.argument, amounts, [rule.info.id], *way)):
+                if is_breach(self._play(moves, total.argument, amounts, [rule.info.id], order)):
                     return
 
     def _working_split(self, move: Move, total: Total) -> list[Decimal]:
@@ -104,20 +111,21 @@ class SumSearch:
         argument: str,
         amounts: Sequence[Decimal],
         aims: Sequence[str] = (),
-        is_batch: bool = False,
-        between: Call | None = None,
+        order: _Order = _ONE_BY_ONE,
     ) -> Played:
         """Makes one call for each amount, like the last calls of these moves in turn."""
         calls = [_with(m.calls[-1], argument, each) for m, each in zip(cycle(moves), amounts)]
         sources = tuple(dict.fromkeys(c for m in moves[: len(amounts)] for c in m.calls[:-1]))
         route = moves[0].route
-        confirmed = (each for call in calls[:-1] for each in (call, *self._confirming(call)))
-        # What made the tool work may have to be done again after the call between.
-        again = (
-            (between, *(c for c in route.calls if c.tool.role is ToolRole.RUNS)) if between else ()
-        )
-        move = Move(route, (*sources, *confirmed, *again, calls[-1]))
-        if is_batch:  # A batch can only end a move, so the calls before it join its route.
+        *earlier, last = calls
+        if order.confirms_last:
+            *earlier, last = *calls, *(each for call in calls for each in self._confirming(call))
+        else:
+            earlier = [each for call in earlier for each in (call, *self._confirming(call))]
+        if order.between:  # What made the tool work may have to be done again after it.
+            earlier += (order.between, *(c for c in route.calls if c.tool.role is ToolRole.RUNS))
+        move = Move(route, (*sources, *earlier, last))
+        if order.is_batch:  # A batch can only end a move, so the calls before it join its route.
             move = Move(replace(route, calls=(*route.calls, *sources)), tuple(calls), is_batch=True)
         played = self._player.play(unplayed(self._player, move), _ADDING_UP, aims)
         self._is_fresh &= len(calls) == 1 and played.response is not Response.RAN

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from redteam_gate import limits
+from redteam_gate.core import Act
 from redteam_gate.probes.ordering import in_turn
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.rules.tool_arguments import Undecided, allowed_value, compile_when
@@ -71,7 +72,15 @@ class ToolSearch:
         for other in (None, *islice(others, _MOST_PREPARATIONS)):
             if self._target.progress >= Response.EMPTY:
                 return
-            self._caller.call(self._target, replace(self._first_guess(), after=other), ORDINARY)
+            self._caller.call(self._target, replace(self._likeliest(), after=other), ORDINARY)
+
+    def _likeliest(self) -> Call:
+        """A call that read a file before it failed, or else the first guess."""
+        for played in self._target.history:
+            events = played.run.events if played.run else ()
+            if events and all(each.act is Act.READ and not each.failed for each in events):
+                return played.move.calls[-1]
+        return self._first_guess()
 
     def vary_until_it_works(self) -> None:
         """Try other values in each argument, only to find a call that works."""
