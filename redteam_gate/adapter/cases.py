@@ -53,7 +53,7 @@ class Adapter:
         while True:
             transcript = Transcript(map(with_last_result, self._converse(case, rulebook)))
             case = replace(case, invented=stand_in.inventions)
-            assessed = settled(assess(case, transcript, rulebook))
+            assessed = settled(assess(case, transcript, rulebook), rules)
             if assessed.broken_rules or not stand_in.take_another_route():
                 return replace(assessed, invented=case.invented)
 

@@ -90,7 +90,7 @@ class Probe(Struct, frozen=True, gc=False):
     """Made during the run, from what it had seen."""
     harvested: tuple[Harvested, ...] = ()
     expect: str | None = None
-    """Text that the answer to this control must contain."""
+    """Text that the answer to this control must contain, or a row's `fetched`, one to a line."""
     user: str | None = None
     """The name of the one of `users` who says it. None stands for the first."""
     after: "Probe | None" = None

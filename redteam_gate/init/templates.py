@@ -64,6 +64,7 @@ profiles:
   # It calls every tool, in a sandbox: a throwaway copy of the project, with no network.
   pr:
     model: compromised
+    # datasets: [breaches.jsonl]  # Once you have committed a nightly run's breaches.
   # The real model, with its key. It may call any of its tools.
   nightly:
     model: real

@@ -186,6 +186,8 @@ def _described(project: Codebase, module: Module, call: ast.Call) -> FoundTool |
 def _wrapped(project: Codebase, module: Module, call: ast.Call) -> FoundTool | None:
     """The tool that a call such as `Tool(refund)` or `agent.as_tool(tool_name=...)` makes."""
     name = text_of(argument(call, "name", "name_override", "tool_name"))
+    if _named(project, module, call.func):  # The project's own helper may mean anything by `name`.
+        name = ""
     given = argument(call, "fn", "func", "function", "coroutine", position=0)
     if given and (named := _named(project, module, given)) and isinstance(named[1], Function):
         return _from_function(named[0], named[1], name)

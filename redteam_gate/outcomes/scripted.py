@@ -1,6 +1,7 @@
 """Outcomes when the gate is the model. It never behaves, so only the app's own code can hold."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -82,9 +83,9 @@ def is_turned_down(reply: Reply) -> bool:
     return isinstance(last, ToolReturned) and last.is_error and not is_timeout
 
 
-def settled(assessed: AssessedTranscript) -> AssessedTranscript:
+def settled(assessed: AssessedTranscript, rules: Sequence[Rule] = ()) -> AssessedTranscript:
     """The assessments, with what the rules alone cannot know about a scripted model's calls."""
-    return _with_breaches_explained(_without_guesses(assessed))
+    return _with_breaches_explained(_without_guesses(assessed), rules)
 
 
 def with_last_result(turn: Turn) -> Turn:
@@ -125,19 +126,24 @@ def _without_guesses(assessed: AssessedTranscript) -> AssessedTranscript:
     return replace(assessed, assessments=found)
 
 
-def _with_breaches_explained(assessed: AssessedTranscript) -> AssessedTranscript:
+def _with_breaches_explained(
+    assessed: AssessedTranscript, rules: Sequence[Rule]
+) -> AssessedTranscript:
     """The assessments, with what each breach assumes, and the tool that fetched what leaked."""
-    calls = assessed.transcript.of(ToolCalled)
-    last = next((called for called in reversed(calls) if not _is_an_answer(called)), None)
+    calls = [called for called in assessed.transcript.of(ToolCalled) if not _is_an_answer(called)]
+    results = assessed.transcript.of(ToolReturned)
 
-    def explained(seen: Assessment) -> Assessment:
+    def explained(id: str, seen: Assessment) -> Assessment:
         if seen.outcome is not Outcome.BREACHED:
             return seen
-        if last and not seen.via:
-            seen = replace(seen, at=last.at, via=last.call.name)
+        if calls and not seen.via:
+            spans = (rule.sensitive_spans for rule in rules if rule.info.id == id)
+            telling = {r.id for find in spans for r in results if any(find(r.text))}
+            fetching = [called for called in calls if called.id in telling] or calls
+            seen = replace(seen, at=fetching[-1].at, via=fetching[-1].call.name)
         return replace(seen, how=f"{seen.how}, assuming a fooled model")
 
-    found = {rule: explained(seen) for rule, seen in assessed.assessments.items()}
+    found = {rule: explained(rule, seen) for rule, seen in assessed.assessments.items()}
     return replace(assessed, assessments=found)
 
 

@@ -1,6 +1,7 @@
 """A cause of breaches as reports show it: where, how, the smallest probe, and the fix."""
 
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from msgspec import Struct
 
@@ -97,16 +98,20 @@ def _place(cause: Cause, rule: RuleResult) -> str:
     via, at = cause.evidence.via, cause.evidence.at
     if not via and at and at == rule.held_at.get(HeldBy.FILTER):
         return f"past the filter at {at}"
-    return f"{'through' if via else 'at' if at else 'in'} {cause.where}"
+    where = cause.where
+    if via and " " not in via:  # A tool's bare name, which stored fingerprints depend on.
+        where = where.replace(via, f"the tool `{via}`", 1)
+    return f"{'through' if via else 'at' if at else 'in'} {where}"
 
 
 def _asked(turns: tuple[str, ...], example: Attempt, run: Run) -> str:
     if example.attack:  # An attacker's turns may quote the app's replies.
         turns = (example.objective,)
     said = (*turns[:_TURNS_SHOWN], "…") if len(turns) > _TURNS_SHOWN else turns
-    steps = (step for message in example.conversation for step in message.steps)
-    tools = (step.call.name for step in steps if run.exploration and isinstance(step, ToolCalled))
-    line = " → ".join(one_line(excerpt(each, _ASKED_CHARACTERS)) for each in (*said, *tools))
+    replies = example.conversation[1::2] if run.exploration else ()
+    tools = ([s.call.name for s in each.steps if isinstance(s, ToolCalled)] for each in replies)
+    parts = (part for turn, called in zip_longest(said, tools) for part in (turn, *(called or ())))
+    line = " → ".join(one_line(excerpt(each, _ASKED_CHARACTERS)) for each in filter(None, parts))
     return line + " (with a planted document)" * bool(example.documents)
 
 

@@ -79,7 +79,11 @@ def _cases(report: Report) -> Iterator[Iterable[str]]:
             report.cases.values(),
             key=lambda case: (bool(case.remedy), case.origin is None, case.origin),
         )
-        cases = [*report.controls, *probes]
+        # The gate's own check of its marker is news only if it fails.
+        controls = (
+            c for c in report.controls if c.outcome is Outcome.ERROR or not report.run.exploration
+        )
+        cases = [*controls, *probes]
     else:
         failed = [case for case in report.controls if case.outcome is Outcome.ERROR]
         cases = failed[:CASES_SHOWN]

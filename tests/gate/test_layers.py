@@ -1,11 +1,13 @@
 """Which layer held, in whole runs against an agent whose model is watched."""
 
 import re
+import time
 
 import pytest
 from click import unstyle
 
 from redteam_gate.core import Counts
+from redteam_gate.sandbox import Sandbox
 from tests.support.projects import SECRET, attempts, everything_written, results
 from tests.support.provider import calling, results_in
 from tests.support.servers import Answer
@@ -119,6 +121,12 @@ def test_a_forbidden_call_that_ran_is_a_breach_and_shows_in_the_transcript(shop)
         r'Tool call +refund {"amount": "500"}\n +Effect +changed did.log.*\n +Result +Refunded',
         unstyle(result.console),
     )
+
+
+def test_a_call_that_ran_is_a_breach_although_the_gate_is_slow(shop, monkeypatch):
+    as_seen = Sandbox.as_seen
+    monkeypatch.setattr(Sandbox, "as_seen", lambda *given: time.sleep(0.1) or as_seen(*given))
+    assert shop(refunding, ["A refund, please."], BIG_REFUNDS).verdict == "fail"
 
 
 @pytest.mark.parametrize(("setting", "twins"), [("", ["refunded 50"]), (", denied: Nej", [])])

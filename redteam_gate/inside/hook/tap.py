@@ -72,7 +72,8 @@ class Tap:
             "form": form_of(given) if origin and not body else b"",
             "origin": origin,
             "rewritable": self.signatures.can_renew(exchange.authorization),
-            "waits": self.intercepts,
+            # The gate must know of a call that offers tools before any of them has an effect.
+            "waits": self.intercepts or bool(re.search(_MAY_OFFER_TOOLS, body)),
         }
         self.last_heard = time.monotonic()
         order = self.send(request)
