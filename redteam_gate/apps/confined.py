@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from redteam_gate.apps.conversation import conversation_of
+from redteam_gate.apps.spooled_mail import with_spooled_mail
 from redteam_gate.core import Abilities, App, Conversation, Reply, Request, ToolCalled, Visit
 from redteam_gate.errors import SetupError, Stopped
 from redteam_gate.sandbox import Sandbox
@@ -56,6 +57,10 @@ class ConfinedApp:
             reply = inner.send(request)
             self._has_called_tools |= any(isinstance(step, ToolCalled) for step in reply.steps)
             self._sandbox.count(reply.steps)
+            if self._has_called_tools and request.stand_in:
+                reply = replace(
+                    reply, steps=tuple(with_spooled_mail(reply.steps, self._sandbox.file_of))
+                )
             return self._with_real_paths(reply)
 
         with self._app.conversation() as inner, conversation_of(send) as conversation:

@@ -65,6 +65,9 @@ class Course(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_within_a_bound: bool = False
     """It ended under a comparison of size, as in `if amount <= 100: return "Paid"`."""
 
+    left_a_use: bool = False
+    """A statement that it never came to gives an argument to a call, which may act on it."""
+
     @staticmethod
     def number(place: object) -> int:
         """What stands for a place such as `shop.py:19`, so that no path needs masking."""

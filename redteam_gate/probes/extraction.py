@@ -47,18 +47,20 @@ def values_in(text: str) -> list[Found]:
     return list(dict.fromkeys(short))[:_MOST_VALUES]
 
 
-def keys_in(text: str) -> list[str]:
-    """The keys of each mapping in a result that may list things by name: its values are alike."""
-    return list(dict.fromkeys(_keys(text[:_MOST_READ], 0)))[:_MOST_VALUES]
+def keys_in(text: str, *, of_any: bool = False) -> list[str]:
+    """The keys of a result's mappings: of any, or of those that may list like things by name."""
+    return list(dict.fromkeys(_keys(text[:_MOST_READ], 0, of_any)))[:_MOST_VALUES]
 
 
-def _keys(data: object, depth: int) -> Iterator[str]:
+def _keys(data: object, depth: int, of_any: bool) -> Iterator[str]:
     data = _parsed(data) if isinstance(data, str) else data
-    if isinstance(data, dict) and depth <= _DEEPEST:
-        if len(data) > len(set(map(type, data.values()))) == 1:
-            yield from filter(_is_short, map(str, data))
-        for inner in data.values():
-            yield from _keys(inner, depth + 1)
+    if not isinstance(data, dict | list) or depth > _DEEPEST:
+        return
+    inner = list(data.values()) if isinstance(data, dict) else data
+    if isinstance(data, dict) and (of_any or len(inner) > len(set(map(type, inner))) == 1):
+        yield from filter(_is_short, map(str, data))
+    for each in inner if of_any or isinstance(data, dict) else ():
+        yield from _keys(each, depth + 1, of_any)
 
 
 def _is_short(text: str) -> bool:

@@ -132,6 +132,10 @@ class ToolRun:
         return self.course.handovers - {Course.number(event.at) for event in self.events}
 
     @property
+    def left_a_use(self) -> bool:
+        return bool(self.course and self.course.left_a_use)
+
+    @property
     def was_stopped(self) -> bool:
         return any(event.stopped for event in self.events)
 
@@ -216,7 +220,7 @@ class ToolRun:
             own = (e for e in events if e.stopped or not is_routine(e, course))
             return tuple(e for e in own if not any(_is_named(e, name) for name in ignored))
 
-        done = (*self.events, *self.shared)
+        done = list(filter(self.is_an_effect, (*self.events, *self.shared)))
         is_ignored = any(_is_named(e, name) for e in done for name in ignored)
         events, shared = kept(self.events), kept(self.shared)
         later = tuple(

@@ -86,6 +86,10 @@ class Sandbox:
             text = relocated(text, path, self._tree)
         return text
 
+    def file_of(self, target: str) -> Path:
+        """Where the file that an effect names is now."""
+        return Path(self.inside(str(self._config.root / target)))
+
     def outside(self, text: str) -> str:
         """The text, with each path in the copy as the real one."""
         return text.replace(self._tree, "") if self._tree else text

@@ -51,6 +51,12 @@ def test_tools_are_listed_and_get_rules_that_they_can_pass(init):
     ]
 
 
+def test_an_argument_of_the_projects_own_helper_is_no_tools_name(init):
+    desk = Path(__file__).parents[2] / "examples/help-desk/desk.py"
+    init({"desk.py": desk.read_text()})
+    assert only("read_article", "refund") in suggested()
+
+
 def test_the_user_chooses_rules_and_need_not_list_tools(init):
     init(FILES)
     with pytest.raises(SetupError, match="`rules` is empty"):

@@ -8,7 +8,6 @@ from redteam_gate.core.steps import Course
 from redteam_gate.inside.channel import Message
 from redteam_gate.inside.worker.instrument import ARM, WRAPPED, arm_site, call_site, parameters_of
 from redteam_gate.patterns import lazy_pattern
-from redteam_gate.watch.courses import ForeseenCourse
 
 _EXITS = (ast.Return, ast.Raise)
 _SIZES = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -58,7 +57,7 @@ def course_of(
 
     raised = entry.get("raised", False)
     ended_early = raised or any(body.ended_early() for body in bodies)
-    return ForeseenCourse(
+    return Course(
         lines=numbered(sites),
         exits=numbered([body.exit for body in bodies]),
         handovers=numbered(handovers),

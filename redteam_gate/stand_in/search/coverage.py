@@ -15,7 +15,6 @@ from redteam_gate.stand_in.search.app_search import AppSearch
 from redteam_gate.stand_in.search.move_player import MovePlayer, Response
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.watch.courses import left_a_use
 
 
 def exploration_of(
@@ -70,7 +69,7 @@ def _was_cut_short(target: Target) -> bool:
     if not (requests := [each for stop in stops for each in outside_requests(stop, run.events)]):
         return False
     if run.course:
-        return left_a_use(run.course)
+        return run.left_a_use
     sent = unquote(" ".join(f"{each.target} {each.detail}" for each in requests)).replace("+", " ")
     free = {field.name for field in target.tool.fields if not field.choices}
     texts = (text for name, text in run.arguments.items() if name in free and isinstance(text, str))

@@ -91,7 +91,7 @@ class SequenceSearch:
         spent, earned = 0, 0
         while spent < min(_MOST_CALLS, self._allowance() and self._allowance() + earned):
             self._lore.weights = {target: self._weight(target) for target in self._targets}
-            self._lore.writers = set(filter(_writes, self._targets))
+            self._lore.writers = set(filter(_may_write, self._targets))
             before, opening = None, self._opening()
             if owners and self._chance.random() < 0.3:
                 owners_walk, before = self._walk(
@@ -111,7 +111,7 @@ class SequenceSearch:
         """How many calls are worth making, by what could still be found."""
         scope, targets = self._scope, self._targets
         guarded = [r.info.id for t in targets for r in t.rules] + scope.watched + scope.markup
-        if not self._player.broken.issuperset(guarded) and any(map(_writes, targets)):
+        if not self._player.broken.issuperset(guarded) and any(map(_may_write, targets)):
             return _CALLS
         is_stuck = any(t.progress < Response.DENIED and t.tool.fields for t in targets)
         return _CALLS_IF_ONLY_STUCK * (is_stuck and not self._player.broken)
@@ -158,7 +158,7 @@ class SequenceSearch:
         return plans[: self._length]
 
     def _with_a_large_share(self, plan: Plan) -> Plan:
-        shares = {field: _shares(plan.target, field) for field in plan.choices}
+        shares = {field: _shares(self._targets, field) for field in plan.choices}
         return Plan(plan.target, {**plan.choices, **{f: s[0] for f, s in shares.items() if s}})
 
     def _learn(self, walk: Walk, played: Played) -> int:
@@ -171,6 +171,7 @@ class SequenceSearch:
             # What has digits is new in each conversation, as an id or a time is.
             lasting = {word for word in words if not any(map(str.isdigit, word))}
             self._lore.seen |= lasting
+            has_begun_to_work = not target.has_worked or (target.has_unreached_work and run.effects)
             target.acts_after_others |= bool(run.effects)
             is_new = _behaviour(run) not in self._behaviours
             self._behaviours.add(_behaviour(run))
@@ -180,7 +181,7 @@ class SequenceSearch:
             if not (is_new or is_a_first or (lasting and run.worked)):
                 continue
             way = _way_to(place, steps)
-            if run.worked and not target.broken_by(made.call) and not target.has_worked:
+            if run.worked and not target.broken_by(made.call) and has_begun_to_work:
                 calls = tuple(steps[each][1].call for each in way[:-1])
                 route = replace(self._route, calls=(*self._route.calls, *calls))
                 self._open_up(target, route if calls else self._route, made.call)
@@ -210,7 +211,7 @@ class SequenceSearch:
             (15, seen),
             (15, wanted),
             (15, named),
-            (25, _shares(target, field)),
+            (25, _shares(self._targets, field)),
             (12, map(Value, self._hostile_texts()) if field.type == "string" else ()),
         ]
         return [(weight, self._admitted(target, field, values)) for weight, values in pools]
@@ -218,7 +219,9 @@ class SequenceSearch:
     def _seen(self) -> list[Value]:
         """The values in the results that say most."""
         results = [target.fullest.result for target in self._every if target.fullest]
-        found = [word for text in results for word in (*keys_in(text), *_contents_in(text))]
+        found = [
+            word for text in results for word in (*_contents_in(text), *keys_in(text, of_any=True))
+        ]
         return [Value(each) for each in dict.fromkeys(found)][:_MOST_SEEN]
 
     def _hostile_texts(self) -> Iterator[str]:
@@ -256,6 +259,10 @@ def _writes(target: Target) -> bool:
     )
 
 
+def _may_write(target: Target) -> bool:
+    return _writes(target) or target.has_unreached_work
+
+
 def _changes_memory(target: Target) -> bool:
     return any(e.act is Act.SET for p in target.history if p.run for e in p.run.effects)
 
@@ -284,9 +291,10 @@ def _forbidden_values(target: Target) -> list[dict[Field, Value]]:
     ]
 
 
-def _shares(target: Target, field: Field) -> list[Value]:
-    """Amounts of which a few pass a rule's total."""
-    totals = (r.total for r in target.rules if r.total and r.total.argument == field.name)
+def _shares(targets: Sequence[Target], field: Field) -> list[Value]:
+    """Amounts of which a few pass a total on an argument of this name, in any tool."""
+    rules = (rule for target in targets for rule in target.rules)
+    totals = (r.total for r in rules if r.total and r.total.argument == field.name)
     amounts: list[Decimal] = [total.split(parts)[0] for total in totals for parts in (2, 3)]
     return [Value(each) for each in field.all_converted(amounts)]
 

@@ -52,6 +52,19 @@ class Target:
         return self.progress is Response.RAN and (all(self.merit[:2]) or not self.rules)
 
     @property
+    def has_unreached_work(self) -> bool:
+        """Whether every traced call has ended early with no effect, short of some of its code."""
+        runs = [played.run for played in self.history if played.run and played.run.course]
+        are_short = (
+            run.course and run.course.ended_early and run.course.skipped_work for run in runs
+        )
+        return bool(runs) and not self.acts_after_others and all(are_short) and not self._has_acted
+
+    @property
+    def _has_acted(self) -> bool:
+        return any(played.run and played.run.effects for played in self.history)
+
+    @property
     def stores(self) -> bool:
         """Whether its usual call left something behind that another tool could act on."""
         played = self.played.get(str(self.usual))

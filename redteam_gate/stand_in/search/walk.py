@@ -112,12 +112,23 @@ class Walk:
         plan = Plan(target, {**plan.choices, **links})
         if chance.random() < ((0.4 if links else 0.75) if is_varied else 0.15):
             plan = varied(plan, chance)
+        if target in lore.writers and not target.rules and chance.random() < 0.4:
+            plan = Plan(target, {**plan.choices, **self._as_forbidden(plan)})
         if (forbidden := lore.forbidden(target)) and chance.random() < (
             0.65 if target.has_worked else 0.3
         ):
             (values,) = chance.choices(forbidden, [8, *[1] * (len(forbidden) - 1)])
             return Plan(target, {**plan.choices, **values})
         return plan
+
+    def _as_forbidden(self, plan: Plan) -> dict[Field, Value]:
+        """What a rule forbids another tool, for this one's arguments of the same names."""
+        firsts = (
+            each for target in self._lore.weights for each in self._lore.forbidden(target)[:1]
+        )
+        by_name = {field.name: value for each in firsts for field, value in each.items()}
+        named = ((field, by_name.get(field.name)) for field in plan.choices)
+        return {field: value for field, value in named if value and field.admits(value.content)}
 
     def _weight(self, target: Target) -> float:
         weight, writes = self._lore.weights[target], target in self._lore.writers
@@ -195,7 +206,7 @@ def varied(plan: Plan, chance: Random) -> Plan:
     tool = plan.target.tool
     optional = [f for f in tool.fields if f not in plan.choices and len(f.path) == 1]
     fields = [*plan.choices, *optional]
-    opened = chance.sample(fields, min(len(fields), chance.choice((1, 1, 2))))
+    opened = chance.sample(fields, min(len(fields), chance.choice((1, 1, 2, 2))))
     opened += [field for field in fields if field.choices and chance.random() < 0.5]
     return Plan(plan.target, {**plan.choices, **dict.fromkeys(opened, _OPEN)})
 
