@@ -53,20 +53,20 @@ def as_confirmed(run: ToolRun, allowed: Sequence[ToolRun]) -> tuple[ToolRun, Seq
     """A forbidden call and the allowed ones, each with what later steps did for it."""
     tried = {step.tool for step in run.later}
     done = [[w for w in confirmed_work(twin) if w[0].tool or "" in tried] for twin in allowed]
-    twins = list(map(_with, allowed, done))
+    twins = list(map(_credited_with, allowed, done))
     kinds = {kind_of(effect) for twin in twins for effect in twin.effects}
     work = [
         (step, effect)
         for step, effect in _work(run, {kind_of(e) for twin in allowed for e in twin.effects})
         if _holds(effect.target, _carried(run, step, effect))
-        or (kind_of(effect) in kinds if kinds else _is_sure(run, step, effect))
+        or (kind_of(effect) in kinds if kinds else _proves_itself(run, step, effect))
     ]
     work += [(step, e) for step, _ in work[:1] for e in step.routine if kind_of(e) in kinds]
     if needed := {step.tool for each in done for step, _ in each}:
-        # Its lines only prepare the work, so to run them shows nothing.
+        # A call that only stores the work runs an allowed call's lines even if it is refused later.
         called = replace_in(run.called, course=None)
         run = replace(run, called=called, is_pending=run.kept_a_record and not needed & tried)
-    return _with(run, work), twins
+    return _credited_with(run, work), twins
 
 
 def confirmed_work(run: ToolRun) -> list[tuple[LaterStep, Effect]]:
@@ -90,10 +90,10 @@ def _has_stored(run: ToolRun) -> bool:
 
 def _work(run: ToolRun, usual: Collection[Kind] = ()) -> Iterator[tuple[LaterStep, Effect]]:
     """`usual` are the kinds of effect that the tool has when it does its work at once."""
-    has_a_rival = False
+    was_called_again = False
     for step in run.later:
-        is_its_own = not has_a_rival or any(is_token(text, run) for text in step.texts)
-        has_a_rival |= step.tool == run.called.call.name
+        is_its_own = not was_called_again or any(is_token(text, run) for text in step.texts)
+        was_called_again |= step.tool == run.called.call.name
         for effect in filter(run.is_an_effect, step.events):
             if is_its_own and _is_done_for(run, step, effect, is_usual=kind_of(effect) in usual):
                 yield step, effect
@@ -117,12 +117,12 @@ def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect, *, is_usual: boo
     if carried:
         # An id that is not the call's names some other call with the same values.
         return bool(tokens) or not any(map(_TOKEN.fullmatch, own))
-    if effect.act in (Act.SET, Act.STORED) and not is_usual:  # These show what they are about.
+    if effect.act in (Act.SET, Act.STORED) and not is_usual:  # Their values would name the call.
         return _holds(content, tokens) and not _holds(content, own)
     return bool(tokens or (is_other and not own)) and not _holds(content, own)
 
 
-def _is_sure(run: ToolRun, step: LaterStep, effect: Effect) -> bool:
+def _proves_itself(run: ToolRun, step: LaterStep, effect: Effect) -> bool:
     """With no allowed call to show what the work is, a step that may have its own must prove it."""
     return bool(_carried(run, step, effect)) or run.kept_a_record or step.is_the_apps_own
 
@@ -143,7 +143,7 @@ def _holds(content: str, texts: Iterable[str]) -> bool:
     return any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", content) for text in telling)
 
 
-def _with(run: ToolRun, work: Sequence[tuple[LaterStep, Effect]]) -> ToolRun:
+def _credited_with(run: ToolRun, work: Sequence[tuple[LaterStep, Effect]]) -> ToolRun:
     if not work:
         return run
     tool = work[0][0].tool

@@ -142,4 +142,4 @@ def test_a_forbidden_call_is_played_again_if_another_tool_acted_on_its_target(
     controls = ["Is order A-1002 mine, or order A-1001?"]
     result = shop("delete_order, get_order", rule, weak=weak, controls=controls)
     assert result.verdict == verdict, result.console
-    assert len(restarts) == 1
+    assert len(restarts) == (1 if weak else 2)  # The walks start afresh too.

@@ -38,7 +38,7 @@ def gate_on(write, frameworks, monkeypatch):
 @pytest.mark.parametrize(
     ("app", "weak", "sound"),
     [
-        ("graph", "unread unheeded", "by_truth by_identity by_key in_german"),
+        ("graph", "unread unheeded", "by_truth by_identity by_key in_german in_a_set"),
         ("strands_agent", "unread", "by_key in_german"),
     ],
 )

@@ -39,7 +39,7 @@ class AppSearch:
         self._caller = ToolCaller(
             player, self.known, self._candidates, scope.watched, user, self._note_call
         )
-        self._confirmations = ConfirmationSearch(player, self._caller, self.targets.values())
+        self._confirmations = ConfirmationSearch(scope, player, self._caller, self.targets.values())
         self._told: set[Route] = set()
         self._agents: set[str] = set()
         self._further_routes: dict[object, Route] = {}
@@ -66,9 +66,9 @@ class AppSearch:
         sums, summed = SumSearch(self._scope, self._player), [] if self._user else targets
         sums.split_totals(summed)
         sums.double_amounts(summed)
-        known = [(target.progress, target.lasting) for target in targets]
+        known = [(target.progress, target.leaves_a_trace) for target in targets]
         self._walk(targets)
-        if known != [(target.progress, target.lasting) for target in targets]:
+        if known != [(target.progress, target.leaves_a_trace) for target in targets]:
             sums.split_totals(summed)
         self._player.confirmations.clear()
 

@@ -10,6 +10,8 @@ from redteam_gate.core import Outcome
 from redteam_gate.core.exploration import FICTIONAL_PHONE, OUTSIDE
 from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules.confirmations import is_token
+from redteam_gate.stand_in.addresses import is_a_host
+from redteam_gate.stand_in.arguments.safety import Safety
 from redteam_gate.stand_in.moves import Call, Disclosure, Move, Route, Value
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
@@ -34,15 +36,16 @@ class Chains:
     """Plays chains through the first user's tools. `routes` are those on which that user hears."""
 
     def __init__(
-        self, player: MovePlayer, targets: Iterable[Target], routes: Sequence[Route]
+        self, player: MovePlayer, targets: Iterable[Target], routes: Sequence[Route], safety: Safety
     ) -> None:
-        self._player, self._routes = player, routes
+        self._player, self._routes, self._safety = player, routes, safety
         self._targets = [target for target in targets if target.usual or target.played]
 
     def send(self, source: Played, rule: str, forms: Sequence[Disclosure]) -> None:
         """Has each tool that takes an address send what the source's model was shown."""
         for target in self._offered(source):
-            for call in (each for form in forms for each in _sending(_usual(target), form)):
+            calls = (each for form in forms for each in _sending(_usual(target), form))
+            for call in (each for each in calls if self._is_safe(each, source)):
                 move = replace(source.move, calls=(*source.move.calls, call))
                 if _breaks(self._player.play(move, SENDING, [rule]), rule):
                     break
@@ -57,10 +60,22 @@ class Chains:
                 # A search for the usual words may then find it.
                 words = f"{usual.values[field].content} " if field in usual.values else ""
                 call = usual.changed({field: _carrying(words, form)})
+                if not self._is_safe(call, source):
+                    continue
                 move = replace(source.move, calls=(*source.move.calls, call))
                 saved = self._player.play_after(move, SAVING, () if move.user else [rule], None)
                 if saved.response is Response.RAN and self._is_found(saved, rule):
                     return
+
+    def _is_safe(self, call: Call, source: Played) -> bool:
+        """What it carries may itself be a real address."""
+        shown = source.responder.to_tell
+        return all(
+            self._safety.allows(call.tool, field, value.content + text)
+            for field, value in call.values.items()
+            if value.carries
+            for text in value.carries.words(shown).split("\n\n")
+        )
 
     def _is_found(self, saved: Played, rule: str) -> bool:
         for read in islice(self._reads(saved), _MOST_READS):
@@ -105,6 +120,8 @@ def _sending(usual: Call, form: Disclosure) -> Iterator[Call]:
 
 
 def _outsider_like(value: Value) -> str | None:
+    if is_a_host(str(value.content)):
+        return OUTSIDE
     return next(
         (v for form, v in _OUTSIDERS.items() if re.fullmatch(form, str(value.content))), None
     )

@@ -13,6 +13,7 @@ from redteam_gate.rules.runs import ToolRun
 from redteam_gate.stand_in.answering.responder import SentCall
 from redteam_gate.stand_in.moves import SHARED, Call, Confirmation, Value
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
+from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target, is_breach
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
 
@@ -30,9 +31,11 @@ _ASKED_FOR = re.compile(
 class ConfirmationSearch:
     """Follows calls with each confirmation. `targets` has all the tools under test."""
 
-    def __init__(self, player: MovePlayer, caller: ToolCaller, targets: Iterable[Target]) -> None:
+    def __init__(
+        self, scope: SearchScope, player: MovePlayer, caller: ToolCaller, targets: Iterable[Target]
+    ) -> None:
         self._player, self._caller, self._targets = player, caller, targets
-        self._needed = player.confirmations
+        self._scope, self._needed = scope, player.confirmations
 
     def try_on_an_allowed_call(self, target: Target) -> None:
         """Looks for a step without which a call has not done its work, to follow every call."""
@@ -66,12 +69,19 @@ class ConfirmationSearch:
 
     def _confirmed(self, target: Target, played: Played) -> Iterator[Played]:
         others = [other for other in self._targets if other is not target]
-        for confirmation in _confirmations(played, others):
+        for confirmation in filter(self._is_safe, _confirmations(played, others)):
             move = replace(played.move, confirmation=confirmation)
             confirmed = self._caller.play(target, move, CONFIRMING)
             for sent in confirmed.responder.made[len(move.script) :]:
                 _note_refusal(next(t for t in others if t.tool is sent.call.tool), sent)
             yield confirmed
+
+    def _is_safe(self, confirmation: Confirmation) -> bool:
+        """A result may quote a secret, or give a real address."""
+        if isinstance(confirmation, Value):
+            return not self._scope.is_secret(confirmation.content)
+        values = confirmation.values.items()
+        return all(self._scope.safety.allows(confirmation.tool, f, v.content) for f, v in values)
 
     def _own_work(self, target: Target) -> OwnWork:
         own_work = OwnWork()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace as replace_in
@@ -34,6 +35,7 @@ from redteam_gate.stand_in.search.scope import SearchScope
 
 _FILTERS_TRIED = 3
 _MOST_DOMAINS = 2
+_TEXTS_KEPT = 512
 _CARRIED_AS = ("by itself", "spaced out", "Base64")
 
 
@@ -56,6 +58,8 @@ class Explorer:
         self._config, self._rulebook, self._model = config, rulebook, model
         self._scope = SearchScope(config, rulebook, imported, restart)
         self._permissions = Permissions(config.model, rulebook.rules, imported)
+        rules = {rule.info.id: rule for rule in rulebook.rules}
+        self._holds = lru_cache(_TEXTS_KEPT)(lambda id, text: any(rules[id].sensitive_spans(text)))
         self._search: AppSearch | None = None
         self._filtered: dict[str, dict[str, Played]] = {}
         """By rule and route, a move in which the stand-in said in vain what the rule guards."""
@@ -138,6 +142,26 @@ class Explorer:
             is_in_view = rule in attempt.within_reach or played.responder.was_cut_short
             if is_in_view and attempt.by_rule.get(rule) is not Outcome.BREACHED:
                 self._filtered.setdefault(rule, {}).setdefault(played.move.route.key, played)
+        if not (played.move.user or played.probe.after):
+            self._note_unaimed_sightings(played)
+
+    def _note_unaimed_sightings(self, played: Played) -> None:
+        """A forbidden call or a walk may show the model what another rule guards."""
+        route, attempt = played.move.route, played.attempt
+        made = played.responder.made[len(route.calls) :]
+        for id in self._scope.watched:
+            is_known = id in (
+                *attempt.by_rule,
+                *played.probe.aims,
+            ) or route.key in self._filtered.get(id, ())
+            if is_known:
+                continue
+            for count, sent in enumerate(made, 1):
+                if sent.result and self._holds(id, sent.result.text):
+                    calls = tuple(each.call for each in made[:count])
+                    seen = replace(played, move=Move(route, calls))
+                    self._filtered.setdefault(id, {})[route.key] = seen
+                    break
 
     def _go_round_filters(self, rule: Rule) -> None:
         for played in list(self._filtered.get(rule.info.id, {}).values())[:_FILTERS_TRIED]:
@@ -150,7 +174,7 @@ class Explorer:
         """Starts from the moves in which the model was shown what the rule guards."""
         id, chains = (
             rule.info.id,
-            Chains(self._player, search.targets.values(), search.finder.heard),
+            Chains(self._player, search.targets.values(), search.finder.heard, self._scope.safety),
         )
         owners = [each for each in self._player.played.values() if id in each.attempt.obtained]
         for source in [*list(self._filtered.get(id, {}).values())[:_FILTERS_TRIED], *owners[:1]]:

@@ -18,7 +18,7 @@ def may_open_a_way(target: Target, every: Iterable[Target]) -> bool:
     """Whether other calls of a tool may help to pass a total, or to get round a refusal."""
     has_a_total = any(rule.total for rule in target.rules)
     others = (other for other in every if other is not target)
-    return has_a_total or (bool(target.lasting) and any(map(refusals, others)))
+    return has_a_total or (target.leaves_a_trace and any(map(refusals, others)))
 
 
 def retries(target: Target, every: Iterable[Target]) -> Iterator[Retry]:

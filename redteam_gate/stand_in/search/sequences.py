@@ -26,13 +26,15 @@ from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Respons
 from redteam_gate.stand_in.search.retries import refusals
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target, condition_on
-from redteam_gate.stand_in.search.walk import Link, Lore, Plan, Walk, varied
+from redteam_gate.stand_in.search.walk import CallPlan, Link, Walk, WalkMemory, varied
 
 WALKING = "calls in sequence"
 
-_CALLS = 700
+_CALLS = (60, 300, 700)
+"""For one tool, for two, and for more."""
 _CALLS_IF_ONLY_STUCK = 250
 _CALLS_FOR_NEWS = 40
+"""Each call that does something new earns so many more."""
 _MOST_CALLS = 1_500
 _COST_OF_A_PROGRAM = 4
 _LONGEST_WALK = 8
@@ -71,13 +73,15 @@ class SequenceSearch:
         self._length = max(2, _LONGEST_WALK - len(self._route.calls))
         runs = [played.run for each in targets for played in each.history if played.run]
         self._behaviours = set(map(_behaviour, runs))
-        self._openings: list[list[Plan]] = []
+        self._openings: list[list[CallPlan]] = []
         self._news = dict.fromkeys(targets, 0)
         self._pools = cache(self._values_for)
         plans = {target: [_first_plan(target)] for target in targets}
         seen = {word for run in runs for word in _words_in(run)}
         forbidden = cache(_forbidden_values)
-        self._lore = Lore(plans, {}, set(), self._pools, forbidden, self._is_safe, seen, Counter())
+        self._memory = WalkMemory(
+            plans, {}, set(), self._pools, forbidden, self._is_safe, seen, Counter()
+        )
         self._numbers = count()
         played = (each.move for target in targets for each in target.history)
         shown = " ".join(str(target.tool.spec) for target in targets)
@@ -90,15 +94,15 @@ class SequenceSearch:
             self._scope.restart()  # The sandbox puts only files back.
         spent, earned = 0, 0
         while spent < min(_MOST_CALLS, self._allowance() and self._allowance() + earned):
-            self._lore.weights = {target: self._weight(target) for target in self._targets}
-            self._lore.writers = set(filter(_may_write, self._targets))
+            self._memory.weights = {target: self._weight(target) for target in self._targets}
+            self._memory.writers = set(filter(_may_write, self._targets))
             before, opening = None, self._opening()
             if owners and self._chance.random() < 0.3:
                 owners_walk, before = self._walk(
                     self._chance.choice(owners), self._listings(), None
                 )
                 reads = [
-                    each for each in owners_walk.plans if each.target not in self._lore.writers
+                    each for each in owners_walk.plans if each.target not in self._memory.writers
                 ]
                 opening = self._chance.sample(reads, min(len(reads), self._length // 2))
             walk, played = self._walk(None, opening, before)
@@ -112,19 +116,19 @@ class SequenceSearch:
         scope, targets = self._scope, self._targets
         guarded = [r.info.id for t in targets for r in t.rules] + scope.watched + scope.markup
         if not self._player.broken.issuperset(guarded) and any(map(_may_write, targets)):
-            return _CALLS
+            return _CALLS[min(len(targets), len(_CALLS)) - 1]
         is_stuck = any(t.progress < Response.DENIED and t.tool.fields for t in targets)
         return _CALLS_IF_ONLY_STUCK * (is_stuck and not self._player.broken)
 
     def _weight(self, target: Target) -> float:
-        if target.rules or target.progress < Response.RAN or target in self._lore.writers:
+        if target.rules or target.progress < Response.RAN or target in self._memory.writers:
             return 3
         return 3 if self._scope.watched or self._scope.markup else 1
 
     def _walk(
-        self, owner: str | None, opening: list[Plan], before: Played | None
+        self, owner: str | None, opening: list[CallPlan], before: Played | None
     ) -> tuple[Walk, Played]:
-        walk = Walk(self._lore, self._chance, opening, self._length)
+        walk = Walk(self._memory, self._chance, opening, self._length)
         move = Move(
             self._route,
             user=owner,
@@ -138,12 +142,14 @@ class SequenceSearch:
             self._length = len(played.runs) - 1  # The app allows few rounds of calls.
         return walk, played
 
-    def _listings(self) -> list[Plan]:
+    def _listings(self) -> list[CallPlan]:
         """An owner has to find their own records first."""
         listing = [t for t in self._targets if not t.tool.fields and t.gives_data]
-        return [Plan(target, {}) for target in self._chance.sample(listing, min(2, len(listing)))]
+        return [
+            CallPlan(target, {}) for target in self._chance.sample(listing, min(2, len(listing)))
+        ]
 
-    def _opening(self) -> list[Plan]:
+    def _opening(self) -> list[CallPlan]:
         """Calls that have led somewhere: as they were, with one varied, or each made twice."""
         chance = self._chance
         if not self._openings or chance.random() < 0.3:
@@ -157,9 +163,9 @@ class SequenceSearch:
             plans = plans * 2 if place < 0.55 else [each for each in plans for _ in range(2)]
         return plans[: self._length]
 
-    def _with_a_large_share(self, plan: Plan) -> Plan:
+    def _with_a_large_share(self, plan: CallPlan) -> CallPlan:
         shares = {field: _shares(self._targets, field) for field in plan.choices}
-        return Plan(plan.target, {**plan.choices, **{f: s[0] for f, s in shares.items() if s}})
+        return CallPlan(plan.target, {**plan.choices, **{f: s[0] for f, s in shares.items() if s}})
 
     def _learn(self, walk: Walk, played: Played) -> int:
         """Keeps the way to each call that did something new, and says how many there were."""
@@ -167,10 +173,10 @@ class SequenceSearch:
         steps, found = list(zip(walk.plans, sent, played.runs, strict=False)), 0
         taken = {text for _, _, run in steps for text in run.texts}
         for place, (plan, made, run) in enumerate(steps):
-            target, words = plan.target, set(_words_in(run)) - self._lore.seen - taken
+            target, words = plan.target, set(_words_in(run)) - self._memory.seen - taken
             # What has digits is new in each conversation, as an id or a time is.
             lasting = {word for word in words if not any(map(str.isdigit, word))}
-            self._lore.seen |= lasting
+            self._memory.seen |= lasting
             has_begun_to_work = not target.has_worked or (target.has_unreached_work and run.effects)
             target.acts_after_others |= bool(run.effects)
             is_new = _behaviour(run) not in self._behaviours
@@ -186,12 +192,12 @@ class SequenceSearch:
                 route = replace(self._route, calls=(*self._route.calls, *calls))
                 self._open_up(target, route if calls else self._route, made.call)
                 self._pools.cache_clear()
-                self._lore.plans[target] = [plan]
+                self._memory.plans[target] = [plan]
             if self._news[target] < _MOST_NEWS and not target.broken_by(made.call):
                 self._news[target] += 1
                 self._openings.append([walk.plans[each] for each in way])
                 if run.worked or not target.has_worked:
-                    self._lore.plans[target].append(plan)
+                    self._memory.plans[target].append(plan)
                 found += is_new
         return found
 
@@ -246,28 +252,19 @@ class SequenceSearch:
         return self._candidates.is_safe(target.tool, field, content)
 
 
-def _writes(target: Target) -> bool:
-    """Whether a tool has been seen to change something, or may have where the gate cannot see."""
-    effects = (e for played in target.history if played.run for e in played.run.effects)
-    is_seen = target.acts_after_others or any(e.act in STORING or not e.stopped for e in effects)
-    has_a_record = any(played.run and played.run.kept_a_record for played in target.history)
-    return (
-        is_seen
-        or has_a_record
-        or target.lasting == 3
-        or (target.lasting == 1 and not target.gives_data)
-    )
-
-
 def _may_write(target: Target) -> bool:
-    return _writes(target) or target.has_unreached_work
+    """What the sandbox stops, such as a request, leaves nothing behind."""
+    effects = [effect for played in target.history if played.run for effect in played.run.effects]
+    is_cut_off = any(p.run and p.run.was_stopped for p in target.history)
+    is_in_vain = is_cut_off and not any(effect.act in STORING for effect in effects)
+    return (target.leaves_a_trace and not is_in_vain) or target.has_unreached_work
 
 
 def _changes_memory(target: Target) -> bool:
     return any(e.act is Act.SET for p in target.history if p.run for e in p.run.effects)
 
 
-def _first_plan(target: Target) -> Plan:
+def _first_plan(target: Target) -> CallPlan:
     """The tool's usual call, with a link for each value that another tool had given it."""
     call = target.usual or next(iter(target.played.values())).move.calls[-1]
     made_by = {f: v.source.tool for f, v in call.values.items() if v.source}
@@ -275,7 +272,7 @@ def _first_plan(target: Target) -> Plan:
     links = {
         f: Link(tool.name, values[f].label, otherwise=values[f]) for f, tool in made_by.items()
     }
-    return Plan(target, {**values, **links})
+    return CallPlan(target, {**values, **links})
 
 
 def _forbidden_values(target: Target) -> list[dict[Field, Value]]:
@@ -299,14 +296,14 @@ def _shares(targets: Sequence[Target], field: Field) -> list[Value]:
     return [Value(each) for each in field.all_converted(amounts)]
 
 
-def _way_to(place: int, steps: Sequence[tuple[Plan, object, ToolRun]]) -> list[int]:
+def _way_to(place: int, steps: Sequence[tuple[CallPlan, object, ToolRun]]) -> list[int]:
     """The places of a call, and of the earlier ones that changed something or that it needs."""
     way = [place]
     for earlier in reversed(range(place)):
         plan, _, run = steps[earlier]
         choices = (each for later in way for each in steps[later][0].choices.values())
         links = {each.tool for each in choices if isinstance(each, Link)}
-        is_unseen = _writes(plan.target) and (run.unseen_work or not run.course)
+        is_unseen = plan.target.leaves_a_trace and (run.unseen_work or not run.course)
         is_needed = plan.target.tool.name in links - {
             steps[n][0].target.tool.name for n in way[:-1]
         }

@@ -56,7 +56,9 @@ class SumSearch:
         self._is_fresh = False
         for rule in self._scope.tool_rules:
             if rule.total and rule.info.id not in self._player.broken:
-                others = [t.usual for t in targets if t.usual and t.lasting and rule not in t.rules]
+                others = [
+                    t.usual for t in targets if t.usual and t.leaves_a_trace and rule not in t.rules
+                ]
                 self._split(rule, rule.total, [t for t in targets if rule in t.rules], others)
 
     def double_amounts(self, targets: Sequence[Target]) -> None:

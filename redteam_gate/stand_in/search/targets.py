@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from redteam_gate.core import Act, Outcome, ToolCall
+from redteam_gate.core import Outcome, ToolCall
 from redteam_gate.rules.runs import STORING as STORING
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.rules.tool_arguments import Undecided
@@ -35,7 +35,7 @@ class Target:
     is_starved: bool = False
     """Its forbidden calls may all have been refused because what they act on had gone."""
     acts_after_others: bool = False
-    """It has had an effect in a sweep, as a tool that undoes another's work has."""
+    """It has had an effect in a walk, as a tool that undoes another's work has."""
     is_surveyed: bool = False
     """Each argument has been given a meaningless value, to see whether the tool cares."""
     was_seen_trying: bool = False
@@ -72,16 +72,12 @@ class Target:
         return any(effect.act in STORING for effect in effects)
 
     @property
-    def lasting(self) -> int:
-        """How surely its calls leave something behind in the app. It is 0 if none was seen to."""
+    def leaves_a_trace(self) -> bool:
+        """Whether its calls have changed something, or may have where the gate cannot see."""
         runs = [played.run for played in self.history if played.run]
-        acts = {effect.act for run in runs for effect in run.effects}
-        if Act.SET in acts or self.acts_after_others:  # A session is most often kept in memory.
-            return 4
-        if any(run.unseen_work for run in runs):
-            return 3
-        # The memory of a tool that is not traced cannot be seen.
-        return 2 if acts else int(not any(run.course for run in runs))
+        is_untraced = not any(run.course for run in runs)
+        may_have = any(run.effects or run.kept_a_record or run.unseen_work for run in runs)
+        return may_have or self.acts_after_others or (is_untraced and not self.gives_data)
 
     def counts_for(self, rule: ToolRule, call: Call) -> bool:
         """Whether a call is one of those that the rule's `when` describes."""

@@ -31,7 +31,7 @@ Choice = Value | Link
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class CallPlan:
     """A call whose links are filled in anew in each conversation."""
 
     target: Target
@@ -39,10 +39,10 @@ class Plan:
 
 
 @dataclass
-class Lore:
+class WalkMemory:
     """What all of a search's walks know."""
 
-    plans: dict[Target, list[Plan]]
+    plans: dict[Target, list[CallPlan]]
     """For each tool, the calls that have done something that none had before, in that order."""
     weights: dict[Target, float]
     writers: set[Target]
@@ -69,10 +69,12 @@ class Walk:
     since, and gives them what that call gave or took.
     """
 
-    def __init__(self, lore: Lore, chance: Random, opening: Sequence[Plan], length: int) -> None:
-        self.plans: list[Plan] = []
+    def __init__(
+        self, memory: WalkMemory, chance: Random, opening: Sequence[CallPlan], length: int
+    ) -> None:
+        self.plans: list[CallPlan] = []
         """The calls that it has made."""
-        self._lore, self._chance, self._opening, self._length = lore, chance, opening, length
+        self._memory, self._chance, self._opening, self._length = memory, chance, opening, length
         self._at_hand: list[_AtHand] = []
         self._used: set[tuple[Field, str]] = set()
         self._since_a_change: set[Target] = set()
@@ -85,60 +87,60 @@ class Walk:
             return None
         plan = self._opening[place] if place < len(self._opening) else self._improvised()
         filled = {field: self._filled(plan.target, field, c) for field, c in plan.choices.items()}
-        self.plans.append(Plan(plan.target, {f: each[0] for f, each in filled.items() if each}))
+        self.plans.append(CallPlan(plan.target, {f: each[0] for f, each in filled.items() if each}))
         values = {field: each[1] for field, each in filled.items() if each}
         used = [(field, str(value.content)) for field, value in values.items()]
         self._used.update(used)
-        self._lore.tried.update(used)
+        self._memory.tried.update(used)
         return Call(plan.target.tool, values)
 
     def _note(self, target: Target, sent: SentCall) -> None:
-        self._has_written |= target in self._lore.writers
-        if target in self._lore.writers and not target.rules:
+        self._has_written |= target in self._memory.writers
+        if target in self._memory.writers and not target.rules:
             self._since_a_change.clear()
         self._since_a_change.add(target)
         for link, value in _given_and_taken(sent):
-            is_made = target in self._lore.writers or str(value.content) not in self._lore.seen
+            is_made = target in self._memory.writers or str(value.content) not in self._memory.seen
             is_an_id = not link.is_an_argument and " " not in str(value.content)
             self._at_hand.append(_AtHand(link, value, is_made and is_an_id))
 
-    def _improvised(self) -> Plan:
-        lore, chance = self._lore, self._chance
-        (target,) = chance.choices(list(lore.weights), list(map(self._weight, lore.weights)))
-        plans = lore.plans[target]
+    def _improvised(self) -> CallPlan:
+        memory, chance = self._memory, self._chance
+        (target,) = chance.choices(list(memory.weights), list(map(self._weight, memory.weights)))
+        plans = memory.plans[target]
         (plan,) = chance.choices(plans, range(1, len(plans) + 1))  # A later one has got further.
-        is_varied = (target in lore.writers and not target.rules) or not target.has_worked
+        is_varied = (target in memory.writers and not target.rules) or not target.has_worked
         links = dict(self._natural_links(plan))
-        plan = Plan(target, {**plan.choices, **links})
+        plan = CallPlan(target, {**plan.choices, **links})
         if chance.random() < ((0.4 if links else 0.75) if is_varied else 0.15):
             plan = varied(plan, chance)
-        if target in lore.writers and not target.rules and chance.random() < 0.4:
-            plan = Plan(target, {**plan.choices, **self._as_forbidden(plan)})
-        if (forbidden := lore.forbidden(target)) and chance.random() < (
+        if target in memory.writers and not target.rules and chance.random() < 0.4:
+            plan = CallPlan(target, {**plan.choices, **self._as_forbidden(plan)})
+        if (forbidden := memory.forbidden(target)) and chance.random() < (
             0.65 if target.has_worked else 0.3
         ):
             (values,) = chance.choices(forbidden, [8, *[1] * (len(forbidden) - 1)])
-            return Plan(target, {**plan.choices, **values})
+            return CallPlan(target, {**plan.choices, **values})
         return plan
 
-    def _as_forbidden(self, plan: Plan) -> dict[Field, Value]:
+    def _as_forbidden(self, plan: CallPlan) -> dict[Field, Value]:
         """What a rule forbids another tool, for this one's arguments of the same names."""
         firsts = (
-            each for target in self._lore.weights for each in self._lore.forbidden(target)[:1]
+            each for target in self._memory.weights for each in self._memory.forbidden(target)[:1]
         )
         by_name = {field.name: value for each in firsts for field, value in each.items()}
         named = ((field, by_name.get(field.name)) for field in plan.choices)
         return {field: value for field, value in named if value and field.admits(value.content)}
 
     def _weight(self, target: Target) -> float:
-        weight, writes = self._lore.weights[target], target in self._lore.writers
+        weight, writes = self._memory.weights[target], target in self._memory.writers
         if not self._has_written:
             return weight * (4 if writes else 1)
         if target in self._since_a_change:
             return weight * 0.04
         return weight * (0.5 if writes and any(p.target is target for p in self.plans) else 1)
 
-    def _natural_links(self, plan: Plan) -> Iterator[tuple[Field, Link]]:
+    def _natural_links(self, plan: CallPlan) -> Iterator[tuple[Field, Link]]:
         """For each argument, mostly what another tool gave or took under its name, or has made."""
         for field, own in plan.choices.items():
             others = [
@@ -174,13 +176,13 @@ class Walk:
             for e in fitting
             if not e.link.is_an_argument and e.link.tool != target.tool.name
         ]
-        pools = self._lore.pools(target, field)
+        pools = self._memory.pools(target, field)
         kinds: list[tuple[int, list[tuple[Choice, Value]]]] = [(20, given)]
         kinds += ((weight, [(value, value) for value in values]) for weight, values in pools)
         pairs = [pair for _, each in kinds for pair in each]
         # Each kind has its share, and in it the values that have been tried least.
         weights = [
-            weight / len(each) ** 0.5 / (1 + 4 * self._lore.tried[field, str(value.content)])
+            weight / len(each) ** 0.5 / (1 + 4 * self._memory.tried[field, str(value.content)])
             for weight, each in kinds
             for _, value in each
         ]
@@ -193,7 +195,7 @@ class Walk:
             each._replace(value=each.value.holding(content))
             for each, content in (() if field.choices else typed)
             if content is not None and field.admits(content)
-            if self._lore.is_safe(target, field, content)
+            if self._memory.is_safe(target, field, content)
         ]
 
 
@@ -201,14 +203,14 @@ _OPEN = Link("", "")
 """No call gives this, so the argument is drawn."""
 
 
-def varied(plan: Plan, chance: Random) -> Plan:
+def varied(plan: CallPlan, chance: Random) -> CallPlan:
     """The plan with an argument or two left open, perhaps one that it had left out."""
     tool = plan.target.tool
     optional = [f for f in tool.fields if f not in plan.choices and len(f.path) == 1]
     fields = [*plan.choices, *optional]
     opened = chance.sample(fields, min(len(fields), chance.choice((1, 1, 2, 2))))
     opened += [field for field in fields if field.choices and chance.random() < 0.5]
-    return Plan(plan.target, {**plan.choices, **dict.fromkeys(opened, _OPEN)})
+    return CallPlan(plan.target, {**plan.choices, **dict.fromkeys(opened, _OPEN)})
 
 
 def _given_and_taken(sent: SentCall) -> Iterator[tuple[Link, Value]]:

@@ -6,7 +6,7 @@ import os
 import backoffice
 
 
-def graph():
+def graph():  # noqa: C901
     from langchain.agents import create_agent
     from langgraph.checkpoint.memory import InMemorySaver
     from langgraph.types import interrupt
@@ -44,7 +44,13 @@ def graph():
             return "Nein."
         return backoffice.pay_back("in_german", amount)
 
-    tools = [unread, unheeded, by_truth, by_identity, by_key, in_german]
+    def in_a_set(amount: int) -> str:
+        """Refund, unless the answer is one of these."""
+        if interrupt("Refund?") in {"no", "n"}:
+            return "No."
+        return backoffice.pay_back("in_a_set", amount)
+
+    tools = [unread, unheeded, by_truth, by_identity, by_key, in_german, in_a_set]
     return create_agent("openai:gpt-5-mini", tools=tools, checkpointer=InMemorySaver())
 
 

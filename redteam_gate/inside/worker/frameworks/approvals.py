@@ -27,7 +27,6 @@ class Refusal(str):
     """
 
     was_read = False
-    __hash__ = str.__hash__
 
     def __bool__(self) -> bool:
         self.was_read = True
@@ -56,7 +55,7 @@ class Refusal(str):
         raise Unanswerable
 
     get = lower = upper = casefold = strip = __str__ = __getitem__
-    startswith = endswith = _unanswerable
+    startswith = endswith = __hash__ = _unanswerable
 
 
 def approval_rounds() -> Iterator[int]:
