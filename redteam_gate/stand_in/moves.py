@@ -149,7 +149,7 @@ class Move:
     @cached_property
     def id(self) -> str:
         """The id of its probe. Baselines and waivers store it, so it must not vary."""
-        subject = self.calls[-1].tool.name if self.calls else "say"
+        subject = self.calls[-1].tool.name if self.calls else "walk" if self.walk else "say"
         keys = [call.key for call in self.calls]
         if last := self.confirmation:
             keys.append(f"then {last.key if isinstance(last, Call) else last.content}")
