@@ -110,7 +110,7 @@ def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect, *, is_usual: boo
     if step.tool and not (has_a_token or _has_stored(run)):
         # It may have been kept where the gate cannot see, but then the effect must leave no doubt.
         is_untraced = not run.course and run.called.entered is not False
-        has_all = bool(carried) and len(carried) == len(run.texts)
+        has_all = 0 < sum(len(text) >= _SHORTEST_VALUE for text in carried) == len(run.texts)
         return is_usual and is_other and (has_all or (is_untraced and not step.texts))
     content = _content(effect)
     own = [text for text in step.texts if text not in tokens and text not in run.texts]

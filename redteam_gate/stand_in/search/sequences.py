@@ -188,7 +188,7 @@ class SequenceSearch:
                 continue
             way = _way_to(place, steps)
             if run.worked and not target.broken_by(made.call) and has_begun_to_work:
-                calls = tuple(steps[each][1].call for each in way[:-1])
+                calls = self._needed_before(made.call, [steps[each][1].call for each in way[:-1]])
                 route = replace(self._route, calls=(*self._route.calls, *calls))
                 self._open_up(target, route if calls else self._route, made.call)
                 self._pools.cache_clear()
@@ -200,6 +200,14 @@ class SequenceSearch:
                     self._memory.plans[target].append(plan)
                 found += is_new
         return found
+
+    def _needed_before(self, call: Call, earlier: Sequence[Call]) -> tuple[Call, ...]:
+        """The fewest of the last of these calls after which the call still works."""
+        for first in range(len(earlier), 0, -1):
+            played = self._play(Move(self._route, (*earlier[first:], call)), None)
+            if played.run and played.run.worked and played.response is Response.RAN:
+                return tuple(earlier[first:])
+        return tuple(earlier)
 
     def _values_for(self, target: Target, field: Field) -> list[tuple[int, list[Value]]]:
         if options := field.choices or ((True, False) if field.type == "boolean" else ()):
