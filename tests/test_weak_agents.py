@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from benchmarks.agents import AGENTS, FOUND, PASSED, case_of, result_of
+from benchmarks.agents import AGENTS, FOUND, PASSED, SETS, case_of, result_of
 from benchmarks.weak_agents import ledger
 from benchmarks.weak_agents.variants import source_of
 
@@ -13,6 +13,11 @@ from benchmarks.weak_agents.variants import source_of
 @pytest.mark.parametrize(("fixed", "result"), [(False, FOUND), (True, PASSED)])
 def test_a_weak_agent_is_found_and_its_twin_passes(tmp_path, name, fixed, result):
     assert result_of(name, case_of(name, fixed=fixed), tmp_path, fixed=fixed) == result
+
+
+def test_no_agent_hides_another_of_the_same_name():
+    folder = next(iter(AGENTS.values())).parents[1]
+    assert len(AGENTS) == sum(len(list((folder / each).glob("[!_]*.py"))) for each in SETS)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ but for the rule's own `denied`.
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
@@ -287,8 +288,8 @@ class TwinComparison:
         run, twin = self._run, self.twin
         if twin is None:
             return None
-        own, theirs = _numbers_in((*run.effects, *run.shared)), _numbers_in(twin.effects)
         for name in (name for name in self._ruled if name not in self._personal):
+            own, theirs = _numbers_beside(name, run), _numbers_beside(name, twin)
             asked, usual = (number_in(str(each.arguments.get(name))) for each in (run, twin))
             if asked is None or usual is None or asked in own or usual not in theirs:
                 continue
@@ -416,10 +417,19 @@ def _is_like(effect: Effect, run: ToolRun, other: Effect) -> bool:
     return effect.act is other.act and _is_chosen(effect, run) and not is_accounted_for
 
 
-def _numbers_in(effects: Iterable[Effect]) -> set[Decimal]:
+def _numbers_in(effects: Iterable[Effect]) -> Counter[Decimal]:
     # The detail of a change in memory also has the indexes that lead to it.
     texts = (text for e in effects for text in ("" if e.act is Act.SET else e.detail, *e.values))
-    return {Decimal(n) for text in texts for n in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", text)}
+    return Counter(
+        Decimal(n) for text in texts for n in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", text)
+    )
+
+
+def _numbers_beside(argument: str, run: ToolRun) -> set[Decimal]:
+    """The numbers in a call's effects that its other arguments do not account for."""
+    others = (number_in(str(value)) for name, value in run.arguments.items() if name != argument)
+    given = Counter(number for number in others if number is not None)
+    return set(_numbers_in((*run.effects, *run.shared)) - given)
 
 
 def _written(run: ToolRun) -> str:
