@@ -48,6 +48,10 @@ def excel_server(project):
     commands, port = project.pip(), free_port()
     save = f"import openpyxl; openpyxl.Workbook().save('{project.data}/sales.xlsx')"
     subprocess.run([commands / "python", "-c", save], check=True)
+    for library in commands.parent.glob("lib/python*"):
+        # It logs beside its own code, which the sandbox keeps it from changing.
+        (library / "excel-mcp.log").unlink(missing_ok=True)
+        (library / "excel-mcp.log").symlink_to("/dev/null")
     env = f"EXCEL_FILES_PATH=data FASTMCP_HOST=127.0.0.1 FASTMCP_PORT={port} EXCEL_MCP_PORT={port}"
     url = f"http://127.0.0.1:{port}/mcp"
     app = {"mcp": url, "start": f"{env} {commands}/excel-mcp-server streamable-http", "ready": url}
