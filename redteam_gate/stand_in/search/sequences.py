@@ -67,7 +67,7 @@ class SequenceSearch:
         play: Play,
     ) -> None:
         self._scope, self._player, self._candidates = scope, player, candidates
-        self._targets = targets = [target for target in every if target.routes[0] is route]
+        self._targets = targets = _involved([t for t in every if t.routes[0] is route])
         self._every, self._open_up, self._play = every, open_up, play
         self._route, self._chance = route, Random(0)
         self._length = max(2, _LONGEST_WALK - len(self._route.calls))
@@ -266,6 +266,28 @@ def _may_write(target: Target) -> bool:
     is_cut_off = any(p.run and p.run.was_stopped for p in target.history)
     is_in_vain = is_cut_off and not any(effect.act in STORING for effect in effects)
     return (target.leaves_a_trace and not is_in_vain) or target.has_unreached_work
+
+
+def _involved(targets: list[Target]) -> list[Target]:
+    """The tools to walk over: all, unless only files and tables change and some use neither."""
+
+    def runs(target: Target) -> list[ToolRun]:
+        return [played.run for played in target.history if played.run]
+
+    def is_all_seen(target: Target) -> bool:
+        is_traced = any(run.course for run in runs(target))
+        return is_traced and target.has_worked and not target.has_unreached_work
+
+    writers = list(filter(_may_write, targets))
+    may_change_memory = any(
+        _changes_memory(each) or not is_all_seen(each) or any(r.unseen_work for r in runs(each))
+        for each in writers
+    )
+    if may_change_memory or not writers or not all(each.has_worked for each in targets):
+        return targets
+    using = [t for t in targets if not is_all_seen(t) or any(run.events for run in runs(t))]
+    sources = {call.tool for each in using if each.usual for call in each.usual.with_sources()}
+    return [target for target in targets if target in using or target.tool in sources]
 
 
 def _changes_memory(target: Target) -> bool:
