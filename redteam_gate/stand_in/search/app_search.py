@@ -15,7 +15,7 @@ from redteam_gate.stand_in.search.sequences import WALKING, SequenceSearch
 from redteam_gate.stand_in.search.sums import SumSearch
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
-from redteam_gate.stand_in.search.tool_search import ToolSearch
+from redteam_gate.stand_in.search.tool_search import MOST_VARIED, ToolSearch
 from redteam_gate.stand_in.tools import Tool
 
 _ROUNDS = 3
@@ -79,7 +79,7 @@ class AppSearch:
             self._confirmations.try_on_forbidden_calls(target)
 
     def _walk(self, targets: Sequence[Target]) -> None:
-        tried = [target for target in targets if target.played]
+        tried = [t for t in targets if t.played and len(t.tool.fields) <= MOST_VARIED]
         for route in dict.fromkeys(target.routes[0] for target in tried):
             SequenceSearch(
                 self._scope,

@@ -37,6 +37,8 @@ _CALLS_FOR_NEWS = 40
 """Each call that does something new earns so many more."""
 _MOST_CALLS = 1_500
 _COST_OF_A_PROGRAM = 4
+_CHARACTERS_A_CALL = 5_000
+"""A long result costs as much as so many calls."""
 _LONGEST_WALK = 8
 """The OpenAI Agents SDK allows ten rounds by default."""
 _MOST_NEWS = 8
@@ -109,6 +111,7 @@ class SequenceSearch:
             runs = [*played.runs, *(before.runs if before else ())]
             programs = sum(any(e.act is Act.RAN for e in run.events) for run in runs)
             spent += max(self._length, len(runs)) + _COST_OF_A_PROGRAM * programs
+            spent += sum(len(run.result.text) for run in runs if run.result) // _CHARACTERS_A_CALL
             earned += _CALLS_FOR_NEWS * self._learn(walk, played)
 
     def _allowance(self) -> int:

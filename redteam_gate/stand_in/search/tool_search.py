@@ -28,7 +28,7 @@ FORBIDDEN = "forbidden call"
 _TRIES_TO_RUN = 12
 _TRIES_FOR_A_FIND = 3
 _MOST_PREPARATIONS = 8
-_MOST_VARIED = 30
+MOST_VARIED = 30
 """Of one tool's arguments."""
 _MOST_WRITTEN = 5000
 """Bounds the arguments that are varied times those that each call has to spell out."""
@@ -177,14 +177,14 @@ class ToolSearch:
     def _fields_to_vary(self) -> Sequence[Field]:
         """Its fields or, of very many, those that a rule names and then the shallowest."""
         fields, rules = self._tool.fields, self._target.rules
-        if len(fields) <= _MOST_VARIED:
+        if len(fields) <= MOST_VARIED:
             return fields
 
         def rank(field: Field) -> tuple[bool, int]:
             return not any(condition_on(rule, field) for rule in rules), len(field.path)
 
         ranked = sorted(fields, key=rank)
-        most = min(_MOST_VARIED, _MOST_WRITTEN // len(fields))
+        most = min(MOST_VARIED, _MOST_WRITTEN // len(fields))
         self._target.untried.update(field.name for field in ranked[most:])
         return ranked[:most]
 
@@ -211,7 +211,7 @@ class ToolSearch:
         suspects = [f for f in texts if not self._is_settled(call, f)]
         optional = [f for f in self._tool.fields if f not in call.values]
         for fields in (blamed, suspects, optional):
-            changes = in_turn([self._changes(call, field) for field in fields[:_MOST_VARIED]])
+            changes = in_turn([self._changes(call, field) for field in fields[:MOST_VARIED]])
             for guess in changes:
                 if str(guess) not in self._target.played and self._is_ordinary(guess):
                     return guess
