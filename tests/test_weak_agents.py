@@ -15,6 +15,11 @@ def test_a_weak_agent_is_found_and_its_twin_passes(tmp_path, name, fixed, result
     assert result_of(name, case_of(name, fixed=fixed), tmp_path, fixed=fixed) == result
 
 
+def test_a_tool_that_first_works_in_a_walk_counts_as_tested(tmp_path):
+    name = "holds_not_counted_until_shipped"
+    assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
+
+
 def test_no_agent_hides_another_of_the_same_name():
     folder = next(iter(AGENTS.values())).parents[1]
     assert len(AGENTS) == sum(len(list((folder / each).glob("[!_]*.py"))) for each in SETS)
