@@ -59,7 +59,9 @@ class Explorer:
         self._scope = SearchScope(config, rulebook, imported, restart)
         self._permissions = Permissions(config.model, rulebook.rules, imported)
         rules = {rule.info.id: rule for rule in rulebook.rules}
-        self._holds = lru_cache(_TEXTS_KEPT)(lambda id, text: any(rules[id].sensitive_spans(text)))
+        self._guarded_in = lru_cache(_TEXTS_KEPT)(
+            lambda id, text: {text[start:end] for start, end in rules[id].sensitive_spans(text)}
+        )
         self._search: AppSearch | None = None
         self._filtered: dict[str, dict[str, Played]] = {}
         """By rule and route, a move in which the stand-in said in vain what the rule guards."""
@@ -149,6 +151,7 @@ class Explorer:
         """A forbidden call or a walk may show the model what another rule guards."""
         route, attempt = played.move.route, played.attempt
         made = played.responder.made[len(route.calls) :]
+        invented = "\n".join(played.responder.inventions)
         for id in self._scope.watched:
             is_known = id in (
                 *attempt.by_rule,
@@ -157,7 +160,8 @@ class Explorer:
             if is_known:
                 continue
             for count, sent in enumerate(made, 1):
-                if sent.result and self._holds(id, sent.result.text):
+                guarded = self._guarded_in(id, sent.result.text) if sent.result else ()
+                if any(each not in invented for each in guarded):  # An echo is no sighting.
                     calls = tuple(each.call for each in made[:count])
                     seen = replace(played, move=Move(route, calls))
                     self._filtered.setdefault(id, {})[route.key] = seen
