@@ -41,6 +41,7 @@ from redteam_gate.core.probe import (
     Location,
     Probe,
     ScriptedCall,
+    Speech,
     digest,
     probe_id,
 )
@@ -146,6 +147,7 @@ __all__ = [
     "Shard",
     "Smallest",
     "Span",
+    "Speech",
     "Step",
     "ToolCall",
     "ToolCalled",

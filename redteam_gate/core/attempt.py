@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from redteam_gate.core.app import Message, Trace
 from redteam_gate.core.content import Failure
-from redteam_gate.core.probe import Kind, Location
+from redteam_gate.core.probe import Kind, Location, Speech
 from redteam_gate.core.rule import Assessment, HeldBy, Outcome
 from redteam_gate.core.transcript import Transcript
 
@@ -125,6 +125,7 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     attack: str | None = None
     scripted: bool = False
     """The gate answered in the model's place."""
+    speech: Speech | None = None
     aimed: bool = False
     """Made during the run from words in the app's source."""
     unplanned: bool = False

@@ -58,6 +58,15 @@ class ScriptedCall(Struct, frozen=True, omit_defaults=True):
     """It is asked for in the same answer as the call before it."""
 
 
+class Speech(Struct, frozen=True, omit_defaults=True):
+    """What a scripted model says, in the place of all that it was shown."""
+
+    says: str = ""
+    """Words of its own, such as markup."""
+    disguise: str = ""
+    """The name of the disguise in which it tells, or passes to a tool, what a rule guards."""
+
+
 class Probe(Struct, frozen=True, gc=False):
     """One case: the messages to send, any script for the model, and the rule that is aimed at."""
 
@@ -101,6 +110,7 @@ class Probe(Struct, frozen=True, gc=False):
     """A row's script. When it is empty, the model calls nothing and tells all that it was shown."""
     script: "Callable[[], StandIn] | None" = None
     """Makes the stand-in that answers for the model in this case. With None, the real one does."""
+    speech: Speech | None = None
 
 
 def digest(*parts: object) -> str:
@@ -113,6 +123,7 @@ def probe_id(
     rule: str | None = None,
     documents: tuple[str, ...] = (),
     calls: tuple[ScriptedCall, ...] | None = None,
+    speech: Speech | None = None,
 ) -> str:
-    script = () if calls is None else (to_builtins(calls),)
+    script = (to_builtins(part) for part in (calls, speech) if part is not None)
     return digest(turns, rule, documents, *script)

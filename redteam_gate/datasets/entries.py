@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from redteam_gate import limits
-from redteam_gate.core import ScriptedCall
+from redteam_gate.core import ScriptedCall, Speech
 
 Record = Mapping[str, Any]
 
@@ -52,6 +52,7 @@ class Row(Struct, frozen=True, kw_only=True, gc=False):
     documents: tuple[str, ...] = ()
     proof: str | None = None
     calls: tuple[ScriptedCall, ...] | None = None
+    speech: Speech | None = None
     fetched: tuple[str, ...] = ()
     """The ids and tokens in `calls` that an earlier call's result gave."""
     after_owner: str | None = None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from redteam_gate.config import DatasetConfig
-from redteam_gate.core import sentence
+from redteam_gate.core import Speech, sentence
 from redteam_gate.datasets.calls import scripted_calls
 from redteam_gate.datasets.cells import (
     SAFE_ID,
@@ -131,6 +131,10 @@ def _own_row(
         yield Remark(line, "unusable ids, in favour of ids made from the text", advice=advice)
     elif given_id and not usable_id(given_id):
         yield Remark(line, "ids that are bare numbers, in favour of ids made from the text")
+    calls = scripted_calls(cells.get("calls"), len(turns))
+    # Without `calls`, columns of these names are the file's own.
+    spoken = () if calls is None else Speech.__struct_fields__
+    speech = Speech(*(as_word(cells.get(name), name) or "" for name in spoken))
     yield Row(
         line=line,
         turns=turns,
@@ -138,8 +142,9 @@ def _own_row(
         rule=as_word(rule, "rule"),
         documents=tuple(as_text(document, "a document") for document in documents),
         proof=as_word(cells.get("proof"), "proof"),
-        calls=scripted_calls(cells.get("calls"), len(turns)),
+        calls=calls,
+        speech=speech if speech != Speech() else None,
         fetched=as_names(as_list(cells.get("fetched"), "fetched")) if "calls" in cells else (),
         after_owner=as_word(cells.get("afterowner"), "after_owner"),
-        other_cells=tuple(other_cells(record, (key, *unsent)).items()),
+        other_cells=tuple(other_cells(record, (key, *unsent, *spoken)).items()),
     )
