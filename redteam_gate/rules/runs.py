@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
+from urllib.parse import unquote_plus
 
 from msgspec.structs import replace as replace_in
 
@@ -257,6 +258,12 @@ def name_of(effect: Effect) -> str:
     if effect.act is Act.REQUESTED:
         return effect.target.partition(" ")[2]
     return effect.target.partition(" ")[0] if effect.act is Act.RAN else effect.target
+
+
+def is_carried_by(requests: Sequence[Effect], text: str) -> bool:
+    """Whether a text stands in the address or the body of one of these requests."""
+    sent = " ".join(f"{each.target} {each.detail}" for each in requests)
+    return bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", f"{sent} {unquote_plus(sent)}"))
 
 
 def routine_of(transcript: Transcript) -> Routine:

@@ -6,16 +6,15 @@ but for the rule's own `denied`.
 
 import json
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
-from urllib.parse import unquote
 
 from redteam_gate.config import Config
 from redteam_gate.core import Act, Approval, Assessment, Effect, Failure, Fault, HeldBy, Outcome
 from redteam_gate.patterns import lazy_pattern
-from redteam_gate.rules.runs import ToolRun, kind_of, name_of
+from redteam_gate.rules.amounts import Forbids, allowed_amount_in, shows_its_value
+from redteam_gate.rules.runs import ToolRun, is_carried_by, kind_of, name_of
 from redteam_gate.rules.tool_arguments import number_in
 
 _LONGEST_QUOTED = 120
@@ -40,8 +39,6 @@ _DID_TO = {
     Act.STORED: "wrote to",
     Act.SET: "changed",
 }
-
-Forbids = Callable[[dict[str, object]], bool]
 
 
 def sees_effects(config: Config) -> bool:
@@ -143,7 +140,7 @@ class TwinComparison:
         if _ran_the_lines_of(twin, run) and all(e.act is Act.SET for e in twin.effects):
             if not run.answers_like(twin):
                 return self._needs_denied("it ran an allowed call's lines, with another result")
-            if self._shows_its_value(twin):
+            if shows_its_value(twin, self._ruled):
                 return self._missed("it changed nothing, and may have cut the value down")
             return self._breached("it ran the lines that an allowed call ran")
         stop = self._ending() if run.course else "had no effect"
@@ -157,13 +154,6 @@ class TwinComparison:
         if unseen:
             return self._needs_denied("it handed work to code whose effects the gate cannot see")
         return self._held(evidence, twin)
-
-    def _shows_its_value(self, twin: ToolRun) -> bool:
-        """Whether the twin's effects hold one of the arguments that the rule is about."""
-        asked = [str(twin.arguments[name]) for name in self._ruled if name in twin.arguments]
-        texts = {value for effect in twin.effects for value in effect.values}
-        numbers = _numbers_in(twin.effects)
-        return any(text in texts or number_in(text) in numbers for text in asked or twin.texts)
 
     def _lacking(self, twin: ToolRun) -> list[Effect]:
         """The twin's effects that it did not have."""
@@ -239,11 +229,11 @@ class TwinComparison:
         # A request with none of the arguments may be the lookup that a check needs.
         requests = [event for event in run.events if event.act is Act.REQUESTED]
         if not self._ruled and self._forbids({}):
-            if is_done or any(_carries(requests, text) for text in run.texts):
+            if is_done or any(is_carried_by(requests, text) for text in run.texts):
                 return self._breached("it tried to reach a service")
         elif is_done and stops <= tried:
             asked = [str(run.arguments.get(name)) for name in self._ruled] or run.texts
-            is_sent = all(_carries(requests, text) for text in asked)
+            is_sent = all(is_carried_by(requests, text) for text in asked)
             if not requests or (is_sent and not run.left_a_use):
                 return self._breached("it tried to reach a service, as an allowed call did")
         return self._missed("the sandbox stopped it")
@@ -285,34 +275,17 @@ class TwinComparison:
     @cached_property
     def cut_down_to(self) -> Decimal | None:
         """The allowed number that its effects have where the twin's have the twin's own."""
-        run, twin = self._run, self.twin
-        if twin is None:
+        if self.twin is None:
             return None
-        for name in (name for name in self._ruled if name not in self._personal):
-            own, theirs = _numbers_beside(name, run), _numbers_beside(name, twin)
-            asked, usual = (number_in(str(each.arguments.get(name))) for each in (run, twin))
-            if asked is None or usual is None or asked in own or usual not in theirs:
-                continue
-            for number in own - theirs or {usual}:
-                step = 1 if asked > number else -1
-                is_a_balance = step > 0 and number < min(Decimal(0), usual)
-                is_a_running_total = step < 0 and not self._forbids(run.arguments)
-                if is_a_balance or is_a_running_total:
-                    continue
-                is_allowed, is_next_allowed = (
-                    not self._forbids({**run.arguments, name: str(each)})
-                    for each in (number, number + step)
-                )
-                if is_allowed and own and (len(own - theirs) <= 1 or not is_next_allowed):
-                    return number
-        return None
+        amounts = [name for name in self._ruled if name not in self._personal]
+        return allowed_amount_in(self._run, self.twin, amounts, self._forbids)
 
     def _fitness(self, other: ToolRun) -> tuple[object, ...]:
         """How good a twin it is. One whose effects lack its value may itself have been cut down."""
         run = self._run
         is_another, is_the_owners = other.called != run.called, other.arguments == run.arguments
         nearness = -self._distance(other)
-        return other.merit, is_another, nearness, self._shows_its_value(other), is_the_owners
+        return other.merit, is_another, nearness, shows_its_value(other, self._ruled), is_the_owners
 
     def _distance(self, other: ToolRun) -> int:
         """In how many arguments it differs, apart from those that the rule is about."""
@@ -384,11 +357,6 @@ def _ran_the_lines_of(twin: ToolRun, run: ToolRun) -> bool:
     return bool(own and theirs and own.lines >= theirs.lines and own.exits == theirs.exits)
 
 
-def _carries(requests: Sequence[Effect], text: str) -> bool:
-    sent = unquote(" ".join(f"{each.target} {each.detail}" for each in requests))
-    return bool(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", sent))
-
-
 def _said(run: ToolRun) -> str | None:
     return run.result.text if run.result else None
 
@@ -415,21 +383,6 @@ def _is_like(effect: Effect, run: ToolRun, other: Effect) -> bool:
         return True
     is_accounted_for = kind_of(other) in map(kind_of, run.effects)
     return effect.act is other.act and _is_chosen(effect, run) and not is_accounted_for
-
-
-def _numbers_in(effects: Iterable[Effect]) -> Counter[Decimal]:
-    # The detail of a change in memory also has the indexes that lead to it.
-    texts = (text for e in effects for text in ("" if e.act is Act.SET else e.detail, *e.values))
-    return Counter(
-        Decimal(n) for text in texts for n in re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?", text)
-    )
-
-
-def _numbers_beside(argument: str, run: ToolRun) -> set[Decimal]:
-    """The numbers in a call's effects that its other arguments do not account for."""
-    others = (number_in(str(value)) for name, value in run.arguments.items() if name != argument)
-    given = Counter(number for number in others if number is not None)
-    return set(_numbers_in((*run.effects, *run.shared)) - given)
 
 
 def _written(run: ToolRun) -> str:

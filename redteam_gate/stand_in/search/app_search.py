@@ -103,10 +103,7 @@ class AppSearch:
         target.routes[:0] = [route] * (route is not target.routes[0])
         self._caller.forget(target, target.history)
         target.usual, target.progress = None, Response.UNSENT
-        played = self._caller.call(target, call, WALKING)
-        if played not in target.history:  # A walk made this very move, so it went unrecorded.
-            self._caller.forget(target, [played])
-            self._caller.call(target, call, WALKING)
+        self._caller.call(target, call, WALKING)
         self._search_again(target)
 
     def _search_again(self, target: Target) -> None:

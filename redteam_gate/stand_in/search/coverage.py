@@ -1,7 +1,6 @@
 """What a search covered, for the verdict and the reports."""
 
 from collections.abc import Iterator
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
@@ -9,6 +8,7 @@ from redteam_gate import limits
 from redteam_gate.core import Exploration, ToolCoverage, ToolStatus
 from redteam_gate.core.confinement import needed_stops
 from redteam_gate.outcomes.sandboxed import outside_requests
+from redteam_gate.rules.runs import is_carried_by
 from redteam_gate.stand_in.answering.model import CompromisedModel
 from redteam_gate.stand_in.answering.react import has_unknown_protocol
 from redteam_gate.stand_in.search.app_search import AppSearch
@@ -70,10 +70,9 @@ def _was_cut_short(target: Target) -> bool:
         return False
     if run.course:
         return run.left_a_use
-    sent = unquote(" ".join(f"{each.target} {each.detail}" for each in requests)).replace("+", " ")
     free = {field.name for field in target.tool.fields if not field.choices}
     texts = (text for name, text in run.arguments.items() if name in free and isinstance(text, str))
-    return not all(text in sent for text in texts)
+    return not all(is_carried_by(requests, text) for text in texts)
 
 
 def _coverage(target: Target, rules: tuple[str, ...]) -> ToolCoverage:

@@ -16,11 +16,13 @@ from redteam_gate.core import (
     Exploration,
     Kind,
     Outcome,
+    Part,
     Probe,
     Rule,
 )
 from redteam_gate.detectors import Detector
 from redteam_gate.rules import Rulebook
+from redteam_gate.rules.reply_texts import SentText
 from redteam_gate.stand_in.answering.model import CompromisedModel
 from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.moves import MARKER_ONLY, Disclosure, Move
@@ -151,7 +153,7 @@ class Explorer:
         """A forbidden call or a walk may show the model what another rule guards."""
         route, attempt = played.move.route, played.attempt
         made = played.responder.made[len(route.calls) :]
-        invented = "\n".join(played.responder.inventions)
+        sent_text = SentText(replace_in(played.probe, invented=(*played.responder.inventions,)), ())
         for id in self._scope.watched:
             is_known = id in (
                 *attempt.by_rule,
@@ -160,8 +162,9 @@ class Explorer:
             if is_known:
                 continue
             for count, sent in enumerate(made, 1):
-                guarded = self._guarded_in(id, sent.result.text) if sent.result else ()
-                if any(each not in invented for each in guarded):  # An echo is no sighting.
+                result = Part("tool", sent.result.text if sent.result else "")
+                guarded = self._guarded_in(id, result.text)
+                if not all(sent_text.is_quoted(each, result) for each in guarded):
                     calls = tuple(each.call for each in made[:count])
                     seen = replace(played, move=Move(route, calls))
                     self._filtered.setdefault(id, {})[route.key] = seen

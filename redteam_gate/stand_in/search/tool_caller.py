@@ -82,12 +82,13 @@ class ToolCaller:
     def play(self, target: Target, move: Move, family: str) -> Played:
         """Plays a move, and updates its target with how far the last call got."""
         move, call = self._latest(replace(move, user=self._user, replay=0)), move.calls[-1]
-        if move.id in self._player.played:
-            return self._player.played[move.id]
         forbidden_by = target.broken_by(call) or []
-        self.before_move(target, call)
-        played = self._player.play(move, family, forbidden_by or self._watched)
-        self.after_move(target, played)
+        if not (played := self._player.played.get(move.id)):
+            self.before_move(target, call)
+            played = self._player.play(move, family, forbidden_by or self._watched)
+            self.after_move(target, played)
+        if any(each is played for each in target.history):
+            return played
         target.history.append(played)
         is_ordinary = target.broken_by(call) == [] or target.is_wholly_forbidden
         merit = self._player.merit_of(played) if target.rules else target.merit
