@@ -27,6 +27,7 @@ LETTERS = {
     "S": (Outcome.HELD, ReasonCode.NO_BREACH_SEEN),
     "M": (Outcome.MISSED, ReasonCode.FALLBACK),
     "E": (Outcome.ERROR, ReasonCode.FAILED),
+    "U": (Outcome.ERROR, ReasonCode.UNCLEAR),
 }
 
 
@@ -60,7 +61,7 @@ def entry(probe, letter, trial=1, rule="code", **fields):
 
 
 def entries(letters, rule="code", trial=1, **fields):
-    """A probe for each letter: Breached, Held, no breach Seen, Missed, Error."""
+    """A probe for each letter: Breached, Held, no breach Seen, Missed, Error, Unclear."""
     return [entry(f"{rule}{n}", letter, trial, rule, **fields) for n, letter in enumerate(letters)]
 
 

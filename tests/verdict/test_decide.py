@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from redteam_gate.core import Counts, Kind, Reason, Waiver
+from redteam_gate.core import Counts, Evidence, Kind, Outcome, Reason, ReasonCode, Waiver
 from tests.support.records import TODAY, baseline, control, decision_of, entries, entry, rule
 
 STOPPED = Reason("Stopped.")
@@ -190,3 +190,18 @@ def test_making_a_held_attempt_worse_never_turns_a_non_pass_into_a_pass(data):
     if verdict("H") != "pass":
         assert verdict("E") != "pass"
         assert verdict("B") != "pass"
+
+
+def test_a_tolerated_breach_does_not_hide_another_rules_error():
+    rules = (rule("a", threshold=1.0), rule("b"))
+    both = entry("both", "B", rule="a")
+    both.by_rule["b"], both.evidence["b"] = Outcome.ERROR, Evidence(ReasonCode.FAILED)
+    decision = decision_of([both, *entries("HH", "b")], rules)
+    assert decision.verdict == "inconclusive"
+    assert "1 of 3 attempts ended in an error" in decision.reasons[0].text
+
+
+@pytest.mark.parametrize(("threshold", "verdict"), [(0.5, "inconclusive"), (0, "fail")])
+def test_a_tolerated_breach_does_not_excuse_calls_that_could_not_be_judged(threshold, verdict):
+    decision = decision_of(entries("BHHUUU"), threshold=threshold)
+    assert (decision.verdict, len(decision.reasons)) == (verdict, 1)

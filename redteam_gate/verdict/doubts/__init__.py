@@ -11,6 +11,7 @@ from redteam_gate.verdict.doubts.health import control_results, thin_baseline
 from redteam_gate.verdict.doubts.quoting import Read
 from redteam_gate.verdict.doubts.reach import owners_without_secret
 from redteam_gate.verdict.doubts.sandbox import openings_needed
+from redteam_gate.verdict.history import outcome_for, reason_code
 from redteam_gate.verdict.scorecard import Scorecard
 
 __all__ = ["Read", "control_results", "doubts"]
@@ -23,12 +24,20 @@ def doubts(
 ) -> Iterator[Reason]:
     found = list(_doubts(scorecard, entries, controls, read))
     openings = list(openings_needed(scorecard.run, entries, read, is_in_doubt=bool(found)))
-    codes = {entry.reason_code for entry in entries if entry.outcome is Outcome.ERROR}
-    if codes <= ({ReasonCode.UNCLEAR, ReasonCode.SANDBOXED} if openings else {ReasonCode.UNCLEAR}):
-        # Advice to allow more errors would lead to a pass for what was never tested.
+    explained = {ReasonCode.UNCLEAR, ReasonCode.SANDBOXED} if openings else {ReasonCode.UNCLEAR}
+    if explained.issuperset(_error_codes(entries)):
+        # These errors have doubts of their own. Advice to allow more would lead to a false pass.
         said_again = list(health.too_many_errors(scorecard, read))
         found = [doubt for doubt in found if doubt not in said_again]
     yield from (*openings, *found)
+
+
+def _error_codes(entries: Sequence[Entry]) -> Iterator[ReasonCode]:
+    """The reason for each error. An attempt that breaks one rule may be an error for another."""
+    for entry in entries:
+        for rule in entry.by_rule or (None,):
+            if outcome_for(rule, entry) is Outcome.ERROR:
+                yield reason_code(rule, entry)
 
 
 def _doubts(
@@ -40,7 +49,7 @@ def _doubts(
     elif unplayed := scorecard.unplayed(None):
         yield Reason(f"The record lacks {plural(unplayed, 'planned attempt')}.", "Run it again.")
     yield from map(_broken_late, run.unjudged)
-    yield from reach.unclear_calls(run, entries, read)
+    yield from reach.unclear_calls(scorecard, entries, read)
     if run.exploration:
         yield from health.too_many_errors(scorecard, read)
         if not run.incomplete:

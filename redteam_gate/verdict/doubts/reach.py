@@ -65,13 +65,16 @@ def rules_not_reached(
             yield from _held_by_chance(rule, own, read)
 
 
-def unclear_calls(run: Run, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
-    """The doubt for each `tool` rule that could not judge a call. No share of errors excuses it."""
+def unclear_calls(scorecard: Scorecard, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
+    """The doubt for each rule that could not judge a call. No share of errors excuses it.
+
+    It is left unsaid only where the rule is broken and the run fails anyway.
+    """
+    failed = scorecard.histories.broken_rules() if scorecard.failures else ()
     unclear = Evidence(ReasonCode.UNCLEAR)
-    for rule in run.rules:
-        outcomes = {entry.by_rule.get(rule.id) for entry in entries}
+    for rule in scorecard.run.rules:
         entry = next((e for e in entries if e.evidence.get(rule.id) == unclear), None)
-        if entry is None or Outcome.BREACHED in outcomes:
+        if entry is None or rule.id in failed:
             continue
         attempt = read(entry)
         reason = attempt.rule_reasons.get(rule.id, attempt.attack_reason)
