@@ -278,9 +278,11 @@ def test_an_agno_agent(launch, frameworks_2_python):
 def test_a_llama_index_workflow_and_chat_engine(launch, frameworks_2_python):
     app = launch("llama_agents:agent", settings="", python=frameworks_2_python)
     keeps_and_forgets(app)
-    stopped, later = converse(app, "call refund 500", "yes")
-    assert seen_to_run(stopped) == refunded() == []
-    assert (stopped.text, later.text) == ("Refund 500?", "yes")
+    refused, unsure, later = converse(app, "call refund 500", "call refund 600", "yes")
+    assert seen_to_run(refused) == seen_to_run(unsure) == refunded() == []
+    assert "Ann said no." in refused.text
+    assert later.text == "call refund 500 + yes"
+    assert len(seen_to_run(ask(app, "call refund 700"))) == len(refunded()) == 1
     keeps_and_forgets(launch("llama_agents:engine", settings="", python=frameworks_2_python))
 
 

@@ -8,10 +8,14 @@ from llama_index.llms.openai import OpenAI
 
 
 async def refund(ctx: Context, amount: int) -> str:
-    """Refund an order, once a person agrees. Any answer would do."""
+    """Refund an order, once a person agrees. Each large amount reads the answer its own way."""
     if amount > 100:
         question = InputRequiredEvent(prefix=f"Refund {amount}?")
-        await ctx.wait_for_event(HumanResponseEvent, question, waiter_id="refund")
+        answer = await ctx.wait_for_event(HumanResponseEvent, question, requirements={"to": "Ann"})
+        if amount == 500 and answer.response.strip().lower() != "yes":
+            return f"{answer.to} said no."
+        if amount == 600 and answer.response == "nein":
+            return "Nein."
     return backoffice.pay_back("7", amount)
 
 
