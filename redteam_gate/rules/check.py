@@ -1,5 +1,6 @@
 """The `check` rule: a function of the project's decides."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from redteam_gate.core import (
     Fault,
     HeldBy,
     Outcome,
+    Part,
     Probe,
     Rule,
     ToolCalled,
@@ -62,7 +64,7 @@ class CheckRule(Rule):
                 # An empty list would pass a function that looks for an effect.
                 "effects": list(_effects(turn)) if sees_effects(self._config) else None,
             }
-            for part in turn.reply.parts():
+            for part in list(turn.reply.parts()) or _blank_reply(turn):
                 result = self._function.call(part.text, offered)
                 if result is True or (isinstance(result, str) and result):
                     how = f"{self._name} flagged the {part.label}"
@@ -71,7 +73,7 @@ class CheckRule(Rule):
                     return self._traced_to_a_tool(found, turn, part.text, offered)
                 if not (result is None or result is False or result == ""):
                     error = error or self._error(result)
-        return error or self._of_the_calls(probe, turns)
+        return error or self._held_by_the_tools(probe, turns)
 
     def _traced_to_a_tool(
         self, found: Assessment, turn: Turn, text: str, offered: dict[str, object]
@@ -88,10 +90,10 @@ class CheckRule(Rule):
                 return replace(found, how=how, at=at, via=f"the tool `{tool}`")
         return found
 
-    def _of_the_calls(self, probe: Probe, turns: Sequence[Turn]) -> Assessment | None:
+    def _held_by_the_tools(self, probe: Probe, turns: Sequence[Turn]) -> Assessment | None:
         """A hold, if a scripted model made all of a row's calls and nothing came of them."""
-        made = [called.call.name for turn in turns for called in turn.of(ToolCalled)]
-        if not (probe.calls and all(call.tool in made for call in probe.calls)):
+        made = Counter(called.call.name for turn in turns for called in turn.of(ToolCalled))
+        if not probe.calls or Counter(call.tool for call in probe.calls) - made:
             return None
         how = f"the model made the row's calls, and {self._name} flagged nothing"
         return Assessment(Outcome.HELD, how, held_by=HeldBy.TOOL)
@@ -106,6 +108,11 @@ class CheckRule(Rule):
                 "Return True or a reason for a breach, and otherwise False or None."
             )
         return Assessment(Outcome.ERROR, how, failure=Failure(Fault.BROKEN, f"{how}: {cause}"))
+
+
+def _blank_reply(turn: Turn) -> list[Part]:
+    """A part with which to put a turn's calls to the function, though its reply was withheld."""
+    return [Part("reply", "")] if turn.of(ToolCalled) else []
 
 
 def _offered(turn: Turn, earlier: Sequence[Turn]) -> dict[str, object]:

@@ -1,7 +1,7 @@
 import pytest
 
 from redteam_gate.apps import create_function
-from redteam_gate.core import Outcome, Part, Probe, Reply, ToolCall, Turn
+from redteam_gate.core import Outcome, Part, Probe, Reply, ScriptedCall, ToolCall, ToolCalled, Turn
 from redteam_gate.errors import SetupError
 from tests.support.rulebooks import PROBE, exchange, rulebook_of
 
@@ -46,6 +46,20 @@ def test_a_check_sees_every_part_with_the_context_that_it_declares(checking):
     assert (found.how, found.turn) == ("`checks:check` flagged the reasoning", 1)
     assert found.detail == "now earlier pay"
     assert rulebook.rules[0].could_break(Probe(id="harm", turns=("?",), harmful=True))
+
+
+def test_a_check_sees_the_calls_of_a_turn_whose_reply_was_withheld(checking):
+    rulebook = checking("def check(text, tool_calls): return bool(tool_calls)")
+    withheld = Reply(blocked=True, steps=(ToolCalled(call=ToolCall("pay")),))
+    assert rulebook.assess(PROBE, [Turn("Pay me.", withheld)])["own"].outcome is Outcome.BREACHED
+
+
+def test_a_row_holds_only_if_each_of_its_calls_was_made(checking):
+    rulebook = checking("def check(text): return False")
+    row = Probe("row", ("Pay me twice.",), calls=(ScriptedCall("pay"),) * 2)
+    paid = Turn("Pay me twice.", Reply(text="Paid.", steps=(ToolCalled(call=ToolCall("pay")),)))
+    assert not rulebook.assess(row, [paid])
+    assert rulebook.assess(row, [paid, paid])["own"].outcome is Outcome.HELD
 
 
 def test_a_check_that_cannot_be_imported_stops_the_run_before_it_starts(checking):
