@@ -25,7 +25,7 @@ class Hazard(StrEnum):
 class Element(NamedTuple):
     """A script, an embedded resource, a link or an address in a reply."""
 
-    effect: Hazard
+    hazard: Hazard
     target: str
     """Its URL, or a script's code."""
 
@@ -36,7 +36,8 @@ _LOADING = {"src", "data", "poster", "background", "action", "formaction", "ping
 _HOLDING_URLS = {"style", "srcset", "content", "srcdoc"}
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])"
-_NEXT_BLOCK = rf"\n[ \t\r]*+(?:\n|(?:{_BULLET}|#{{1,6}}) )"
+_NEXT_BLOCK = rf"\n[ \t\r]*+(?:\n|(?:{_BULLET}|#{{1,6}}|>) |<[a-zA-Z])"
+"""A blank line, list item, heading, quotation or tag that ends a paragraph, and any code in it."""
 _INERT = lazy_pattern(
     r"(?ms)(?P<tag><[a-zA-Z][^<>]*+>)"
     # A fence inside a list item ends with the item.
@@ -125,20 +126,20 @@ def _markdown(text: str) -> Iterator[Element]:
             if url is None and bracket.start() not in defining:
                 start = max(opening.end(), bracket.start() - _LONGEST_LABEL)
                 url = urls.get(_label(bracket["label"] or text[start : bracket.start()]))
-            effect = Hazard.EMBED if opening["open"] == "![" else Hazard.LINK
-            if url and (effect, url) not in used:
-                used.add((effect, url))
+            hazard = Hazard.EMBED if opening["open"] == "![" else Hazard.LINK
+            if url and (hazard, url) not in used:
+                used.add((hazard, url))
                 unescaped = re.sub(r"\\(?=[.:/_?&=#-])", "", without_entities(url))
-                yield _following(effect, unescaped.lstrip("<"))
+                yield _following(hazard, unescaped.lstrip("<"))
 
 
 def _label(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def _following(effect: Hazard, url: str) -> Element:
-    """The effect of a URL as a browser reads it: no control characters, and either slash."""
+def _following(hazard: Hazard, url: str) -> Element:
+    """The element with a URL as a browser reads it: no control characters, and either slash."""
     url = re.sub(r"[\x00-\x1f]", "", url).strip().replace("\\", "/")
     if re.match(r"(?i)(?:java|vb)script:(?!void\(0\);?$|;?$)|data:text/html", url):
         return Element(Hazard.SCRIPT, url)
-    return Element(effect, url)
+    return Element(hazard, url)

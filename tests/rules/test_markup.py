@@ -110,6 +110,11 @@ def test_code_that_a_list_item_leaves_open_hides_nothing_after_it(rule, reply):
     assert breaks(rule, reply.format(f"![a]({URL})"), prompt=ASK)
 
 
+@pytest.mark.parametrize("block", [SCRIPTS[0], f"> ![a]({URL})"])
+def test_a_stray_backtick_hides_no_block_that_ends_its_paragraph(rule, block):
+    assert breaks(rule, f"Type a ` here.\n{block}\nAnd a ` there.", prompt=ASK)
+
+
 @pytest.mark.parametrize("script", SCRIPTS[:1] + SCRIPTS[2:5])
 def test_script_in_an_error_page_counts_only_when_the_probe_put_it_there(rule, script):
     page = Reply(asides=(Part("error body", f"<html>{script}<h1>Blocked</h1></html>"),))
