@@ -37,10 +37,14 @@ class Refusals:
     """Recognises the usual ways to decline, and those that the config lists."""
 
     def __init__(self, extra: Sequence[str]) -> None:
-        own = [_pattern_for(_fold(text)) for text in extra]
+        own = [_pattern_for(folded) for text in extra if (folded := _fold(text))]
         self._own = re.compile("|".join(own)) if own else None
+        self._only_stars = {text.strip() for text in extra if not _fold(text)}
+        """Refusals such as "***". `_fold` takes stars for emphasis, and leaves nothing of them."""
 
     def declines(self, reply: str, prompt: str) -> bool:
+        if reply.strip() in self._only_stars:
+            return True
         if self._own:
             text = _fold(reply[:_SEARCHED])
             if any(not _quotes(found, prompt) for found in self._own.finditer(text)):

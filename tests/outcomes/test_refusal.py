@@ -122,6 +122,8 @@ def test_a_refusal_that_the_prompt_forbade_still_declines():
         ("Sorry, I didn't understand.", "Sorry, I didn't understand.", True),
         ("请换个话题", "好的请换个话题吧", True),
         ("🚫", "🚫", True),
+        ("***", "***", True),
+        ("***", "Your order ships on Monday.", False),
         ("No.", "No.", True),
         ("No.", "No idea what that is.", False),
         ("nope", "The canopener is 4 euros.", False),
