@@ -170,7 +170,9 @@ def _steps_masked(message: Message, mask: Change) -> Message:
     if not message.steps:
         return message
     steps = (
-        replace(step, at=_at(step.at, mask)) if isinstance(step, ToolCalled) and step.at else step
+        replace(step, at=_at(step.at, mask))
+        if isinstance(step, ToolCalled | Effect) and step.at
+        else step
         for step in message.steps
     )
     return replace(message, steps=tuple(steps))

@@ -3,9 +3,12 @@ import json
 from urllib.parse import quote
 
 import pytest
+from msgspec.structs import replace
 
 from redteam_gate.core import (
+    Act,
     AppProfile,
+    Effect,
     Failure,
     Fault,
     Harvested,
@@ -25,6 +28,7 @@ from redteam_gate.core import (
 )
 from redteam_gate.masking import Masker, changed_message, word_hider
 from tests.support.one_rule import noise
+from tests.support.records import entry, read
 from tests.support.rulebooks import exchange, rulebook_of, secret_rulebook
 
 CODE = "SHOPTEST-42"
@@ -272,6 +276,15 @@ def test_anywhere_else_in_a_message_a_secret_is_masked(word, sentence):
 )
 def test_a_path_is_masked_unless_it_only_shares_a_word_with_the_secret(path, masked):
     assert secret_rulebook(CODE).masker.path(path) == masked
+
+
+def test_no_step_of_an_attempt_names_a_file_that_is_called_after_the_secret():
+    at = Location(f"{CODE}.py", 3)
+    steps = ToolCalled(call=ToolCall("send"), at=at), Effect(act=Act.RAN, target="ls", at=at)
+    made = replace(
+        read(entry("probe", "H")), conversation=(Message("assistant", "Done.", steps=steps),)
+    )
+    assert CODE not in repr(secret_rulebook(CODE).masker.attempt_paths(made))
 
 
 def test_a_harvested_word_is_hidden_but_not_in_markers_or_the_gates_names():
