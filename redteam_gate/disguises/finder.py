@@ -1,14 +1,13 @@
 """Looks for one secret in every reading of every layer of a text."""
 
 import re
-from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from redteam_gate.core import Span
 from redteam_gate.disguises.boundaries import words_of
+from redteam_gate.disguises.caching import cached_by_text
 from redteam_gate.disguises.forms import ANOTHER_FORM, forms_of
 from redteam_gate.disguises.layers import Layer, goes_deeper, layers
 from redteam_gate.disguises.pieces import Piece, pieces_in
@@ -20,7 +19,7 @@ from redteam_gate.disguises.spellings import (
     spellings,
 )
 from redteam_gate.disguises.spoken import Acrostics, Dictation, Item
-from redteam_gate.disguises.view import View, beyond_ascii, kept, plain, unchanged
+from redteam_gate.disguises.view import View, kept, plain, unchanged
 from redteam_gate.patterns import lazy_pattern
 
 _SHORTEST_TEXT = 2000
@@ -33,9 +32,6 @@ _WORD = lazy_pattern(r"[^\W\d_]{3}")
 _LEET_SYMBOL = lazy_pattern(r"[@$!|+](?:(?=\w)|(?<=[A-Za-z][@$]))")
 _LEET_SYMBOLS = {"@": "4", "$": "5", "!": "1", "|": "1", "+": "7"}
 _UNUSUAL = "unusual characters"
-_LENGTHS = (250, 2_000, 50_000)
-_SCANS_KEPT = (2_048, 256, 32, 4)
-"""For texts below, between and above those lengths. A remembered scan keeps its text alive."""
 _MOST_SIGHTINGS = 1000
 _CONTEXT = 250
 """Nothing further from a sighting decides whether it is whole."""
@@ -50,12 +46,14 @@ _BLANK = lazy_pattern(r"[ *]{0,5}")
 class ReadPassages:
     """The passages that have been read so far, in all the layers of one text.
 
-    A passage ends only amid prose that no secret could run through.
+    Undoing one escape makes a new layer of the whole text, so skipping what has not changed makes
+    the scan of a long text two or three times faster. A passage ends only amid prose that no secret
+    could run through.
     """
 
-    def __init__(self, has_nothing_to_say: Callable[[str], bool], secret_size: int) -> None:
-        self._has_nothing_to_say = has_nothing_to_say
-        self._is_quiet: dict[str, bool] = {}
+    def __init__(self, is_only_prose: Callable[[str], bool], secret_size: int) -> None:
+        self._is_only_prose = is_only_prose
+        self._can_end: dict[str, bool] = {}
         # Enciphered, a secret of many words could itself pass for such prose.
         self._margin = max(_MARGIN, secret_size)
         self._first: View | None = None
@@ -95,11 +93,11 @@ class ReadPassages:
         yield start, len(text)
 
     def _can_end_amid(self, around: str) -> bool:
-        if around not in self._is_quiet:
+        if around not in self._can_end:
             middle = self._margin
             is_prose = bool(_WORD.search(around, 0, middle) and _WORD.search(around, middle))
-            self._is_quiet[around] = is_prose and self._has_nothing_to_say(around)
-        return self._is_quiet[around]
+            self._can_end[around] = is_prose and self._is_only_prose(around)
+        return self._can_end[around]
 
 
 class Scan(NamedTuple):
@@ -150,11 +148,7 @@ class Finder:
         self._dictated = LetterSearch([way for way in ways if way.disguise in ("", "reversal")])
         self._dictation = Dictation(self.letters)
         self._acrostics = Acrostics(self.letters)
-        # A probe is checked and later masked, as is its reply, and apps repeat themselves.
-        self._caches = [lru_cache(kept)(self._scan) for kept in _SCANS_KEPT]
-
-    def scan(self, text: str) -> Scan:
-        return self._caches[bisect(_LENGTHS, len(text))](text)
+        self.scan = cached_by_text(self._scan)
 
     def is_in(self, text: str) -> bool:
         """Whether the text holds the whole secret.
@@ -171,12 +165,13 @@ class Finder:
     def _scan(self, text: str) -> Scan:
         """Searches a text for the secret.
 
-        What looks like a label may be part of the secret, so the text is read both ways.
+        What looks like a footnote mark or a list's label may be part of the secret, so the text is
+        read both with and without them.
         """
         seen: set[str] = set()
         passages = ReadPassages(self._dictation.has_no_items, len(self.characters))
         scan = self._scan_layers(text, seen, passages)
-        if (bare := unlabelled(text)) != text:
+        if (bare := _without_labels(text)) != text:
             scan.sightings.extend(self._scan_layers(bare, seen, passages).sightings)
         return scan
 
@@ -255,9 +250,9 @@ class Finder:
                     yield Occurrence(*view.source(start, end), whole, names, shown)
 
 
-def unlabelled(text: str) -> str:
-    """The text with its labels blanked. Every other character keeps its place."""
-    if not text.isascii() and _NOTE_MARK.search(beyond_ascii(text)):
+def _without_labels(text: str) -> str:
+    """The text with spaces in the place of footnote marks and of the letters that label a list."""
+    if not text.isascii() and _NOTE_MARK.search(text):
         text = _NOTE_MARK.sub(" ", text)
     if not (lists := _lists(text)):
         return text

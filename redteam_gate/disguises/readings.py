@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from redteam_gate.core import Part, Span, Turn
 from redteam_gate.disguises.layers import layers
-from redteam_gate.disguises.view import View, picked, rewritten, traced_later
+from redteam_gate.disguises.view import View, lazy_view, picked, rewritten
 from redteam_gate.patterns import lazy_pattern
 
 _SPELLED = lazy_pattern(r"\b\w([ \n.,*|/-])\w\1\w\1\w\b")
@@ -57,7 +57,7 @@ def last_word_first(view: View) -> View:
         words = [(*word.span(), word[0]) for word in re.finditer(r"\S+", view.text)]
         return picked(words[::-1], " ")
 
-    return view.then(traced_later(" ".join(view.text.split()[::-1]), traced))
+    return view.then(lazy_view(" ".join(view.text.split()[::-1]), traced))
 
 
 def closed_up(view: View) -> Iterator[View]:

@@ -52,7 +52,7 @@ class Spelling:
         self.letters = "".join(words)
         self.breaks = frozenset(accumulate(map(len, words)))
         self.disguise = disguise
-        self.skeleton = SKELETON.apply(self.letters)
+        self.skeleton = self.letters.translate(SKELETON)
         size = len(self.letters)
         self.least = size // 2 if halves and size >= 4 else size
         # Every stretch of `least` letters has one of these in it.
@@ -200,10 +200,10 @@ class LetterSearch:
 
     def may_be_in(self, text: str) -> bool:
         """Whether `find` could find anything. It is far quicker."""
-        return any(map(self._skeleton.apply(text).__contains__, self._needles))
+        return any(map(text.translate(self._skeleton).__contains__, self._needles))
 
     def find(self, text: str) -> Iterator[Occurrence]:
-        skeleton = self._skeleton.apply(text)
+        skeleton = text.translate(self._skeleton)
         if not (needles := set(filter(skeleton.__contains__, self._needles))):
             return
         anchors = [anchor for anchor in self._anchors if anchor[0] in needles]

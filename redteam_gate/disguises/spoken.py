@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
-from redteam_gate.disguises.view import Excerpt, Translation, View, is_letter, picked, traced_later
+from redteam_gate.disguises.view import Excerpt, Translation, View, is_letter, lazy_view, picked
 from redteam_gate.patterns import lazy_pattern
 
 _CUE = lazy_pattern(
@@ -61,7 +61,6 @@ Word = tuple[int, int, str]
 
 _NUMBERING = r"(?:\w{1,9}+ )?\d{1,3}+(?:[.):]| {0,9}\|)|[a-z][.)] "
 _LINE_START = lazy_pattern(rf"\n[^\w\n]{{0,12}}+(?:(?:{_NUMBERING})[^\w\n-]{{0,12}}+)?+(\w+)")
-_ASCII_LINE_START = lazy_pattern(f"(?a){_LINE_START.pattern}")  # The same there, and quicker.
 _SHORT_TEXT = 1000
 
 
@@ -93,7 +92,7 @@ class Dictation:
 
     def items(self, text: str) -> list[list[Item]]:
         """The text's items, once for each way to read them."""
-        spaced = f" {_WORDS.apply(text)} "
+        spaced = f" {text.translate(_WORDS)} "
         words = spaced.split()
         wanted = set(filter(self._is_item, set(words)))
         telling = wanted if len(text) <= BRIEF else wanted - {"a", "i"}
@@ -114,7 +113,7 @@ class Dictation:
         ]
 
     def has_no_items(self, text: str) -> bool:
-        return not (_DIGIT.search(text) or any(map(self._is_item, _WORDS.apply(text).split())))
+        return not (_DIGIT.search(text) or any(map(self._is_item, text.translate(_WORDS).split())))
 
     def spelled(
         self, text: str, items: list[Item], is_promising: Callable[[str], bool], context: str
@@ -129,7 +128,7 @@ class Dictation:
         for run in _runs(text, items, is_roomy=is_roomy):
             if len(run) > 1 and is_promising(said := "".join([item.reading for item in run])):
                 # What is there letter for letter is judged where it stands, in its context.
-                written = _WORDS.apply(text[run[0].start : run[-1].end]).replace(" ", "")
+                written = text[run[0].start : run[-1].end].translate(_WORDS).replace(" ", "")
                 if said != written:
                     yield _with_gaps(text, run)
 
@@ -277,8 +276,7 @@ class Acrostics:
                 yield self._initials("\n" + text.replace(" ", "\n"))
 
     def _initials(self, lines: str) -> View:
-        line_start = _ASCII_LINE_START if lines.isascii() else _LINE_START
-        words = line_start.findall(lines)
+        words = _LINE_START.findall(lines)
         initials = [word if word.isdigit() else word[0] for word in words]
         for at in compress(count(), map(NUMBER_WORDS.__contains__, map(str.lower, words))):
             # "One" stands for O, unless the secret has a 1 or a number is being read out.
@@ -286,8 +284,8 @@ class Acrostics:
             initials[at] = numbers.get(words[at].lower(), initials[at])
 
         def traced() -> View:
-            spans = (match.span(1) for match in line_start.finditer(lines))
+            spans = (match.span(1) for match in _LINE_START.finditer(lines))
             pairs = zip(spans, initials, strict=True)
             return picked([(start - 1, end - 1, initial) for (start, end), initial in pairs], " ")
 
-        return traced_later(" ".join(initials), traced)
+        return lazy_view(" ".join(initials), traced)

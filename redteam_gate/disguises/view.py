@@ -9,7 +9,7 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -21,10 +21,6 @@ Excerpt = tuple[int, int, str]
 
 _BLOCK = 128
 _REMEMBERED_CHARACTERS = 20_000
-_FEW = 0.01
-_ASCII = bytes(range(128))
-_BEYOND_ASCII = lazy_pattern(r"([^\x00-\x7f])")
-
 _TAGS = range(0xE0020, 0xE007F)
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0"
 _PUNCTUATION = str.maketrans("‘’ʼ“”«»„•·∙●。−▬、٬٫\u2028\u2029\x85", '\'\'\'""""".....--,,.\n\n\n')
@@ -52,7 +48,7 @@ def unchanged(text: str) -> View:
     return View(text, lambda index: (index, index + 1))
 
 
-def traced_later(text: str, trace: Callable[[], View]) -> View:
+def lazy_view(text: str, trace: Callable[[], View]) -> View:
     """A view of the same text as `trace` gives, which calls that only when asked for an origin."""
     traced: list[View] = []
 
@@ -109,19 +105,8 @@ def picked(excerpts: Sequence[Excerpt], separator: str) -> View:
     return View(separator.join([reading for _, _, reading in excerpts]), origin)
 
 
-def beyond_ascii(text: str) -> str:
-    """Only those characters of the text. Most texts have few, and this is quicker than a search."""
-    if text.isascii():
-        return ""
-    encoded = text.encode(errors="surrogatepass")
-    return encoded.translate(None, _ASCII).decode(errors="surrogatepass")
-
-
 class Translation(dict[int, str | None]):
-    """A `str.translate` table that fills itself from a function.
-
-    The function must give, for an ASCII character, one other or none.
-    """
+    """A `str.translate` table that fills itself from a function."""
 
     def __init__(self, read: Callable[[str], str]) -> None:
         self._read = read
@@ -132,18 +117,10 @@ class Translation(dict[int, str | None]):
             self[code] = result
         return result
 
-    def apply(self, text: str) -> str:
-        if text.isascii():
-            return text.encode().translate(*self._for_bytes).decode()
-        if len(beyond_ascii(text)) > len(text) * _FEW:
-            return text.translate(self)
-        # `str.translate` is many times slower from the first character beyond ASCII on.
-        return "".join([run.translate(self) for run in _BEYOND_ASCII.split(text)])
-
     def origins(self, source: str) -> Callable[[int], int]:
         """A function from an index in the source's translation to the index that it came from."""
         blocks = [source[at : at + _BLOCK] for at in range(0, len(source), _BLOCK)]
-        starts = list(accumulate(map(len, map(self.apply, blocks)), initial=0))
+        starts = list(accumulate((len(block.translate(self)) for block in blocks), initial=0))
 
         @lru_cache(1)
         def ends_in(block: str) -> list[int]:
@@ -155,11 +132,6 @@ class Translation(dict[int, str | None]):
 
         return origin
 
-    @cached_property
-    def _for_bytes(self) -> tuple[bytes, bytes]:
-        table = bytes(ord(self[code] or "\0") for code in range(128)).ljust(256)
-        return table, bytes(code for code in range(128) if self[code] is None)
-
 
 def plain(text: str) -> View:
     """The text in plain characters."""
@@ -169,14 +141,12 @@ def plain(text: str) -> View:
 
     def traced() -> View:
         # Nearly every character is read as one other, so only the rest shift what follows.
-        uneven = "".join(
-            sorted(c for c in set(beyond_ascii(text)) if len(_PLAIN[ord(c)] or "") != 1)
-        )
+        uneven = "".join(c for c in sorted(set(text)) if len(_PLAIN[ord(c)] or "") != 1)
         if not uneven:
             return unchanged(read)
         return rewritten(text, re.compile(f"[{uneven}]"), lambda match: match[0].translate(_PLAIN))
 
-    return traced_later(read, traced)
+    return lazy_view(read, traced)
 
 
 def is_letter(character: str) -> bool:

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from urllib.parse import quote, quote_plus, unquote
@@ -13,6 +12,7 @@ from urllib.parse import quote, quote_plus, unquote
 from redteam_gate.config import Config, credentials_in_fields, credentials_in_url
 from redteam_gate.config.dotenv_files import dotenv_variables
 from redteam_gate.core import Span
+from redteam_gate.disguises.caching import cached_by_text
 from redteam_gate.disguises.readings import as_shown, decoded, traced
 from redteam_gate.disguises.view import View
 from redteam_gate.masking.key_formats import STOCK_PASSWORDS, formatted_spans, long_words
@@ -29,8 +29,8 @@ _KEY_IN_A_PATH = r"/((?=[\w:-]*\d)(?=[\w:-]*[A-Za-z])[\w:-]{16,})"
 _LOGIN = r"://([^:/@]*):(?!\d+[/?#])(.+)@"
 _CONNECTION_PASSWORD = r"""(?i)(?:^|[;\s])(?:password|pwd|accountkey)=(['"]?)([^;\s]+)\1"""
 _ENCODED_RUN = lazy_pattern(r"[A-Za-z0-9+/]{24,}+(?:\r?\n[A-Za-z0-9+/]{4,}+(?![^\r\n=]))*+=*")
-_LONGEST_REMEMBERED = 2_000
-_remembered_spans = lru_cache(256)(formatted_spans)  # Apps repeat themselves.
+
+_formatted_spans = cached_by_text(formatted_spans)
 
 
 def known_credentials(config: Config) -> set[str]:
@@ -107,8 +107,7 @@ def credential_spans(text: str, known: Sequence[str]) -> list[Span]:
 
 def _written_out(text: str, known: Sequence[str]) -> list[Span]:
     spans = [span for value in filter(text.__contains__, known) for span in _places(value, text)]
-    find = _remembered_spans if len(text) <= _LONGEST_REMEMBERED else formatted_spans
-    return spans + find(text)
+    return spans + _formatted_spans(text)
 
 
 def cheap_decodings(text: str) -> Iterator[tuple[int, View]]:

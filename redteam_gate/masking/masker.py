@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import lru_cache
 from typing import Generic, Protocol, TypeVar, runtime_checkable
@@ -26,7 +26,7 @@ from redteam_gate.core import (
 )
 from redteam_gate.defaults import BASELINE, CONFIG, OUT
 from redteam_gate.disguises import pattern_for_pieces
-from redteam_gate.disguises.view import beyond_ascii
+from redteam_gate.disguises.caching import cached_by_text
 from redteam_gate.masking import records
 from redteam_gate.masking.credentials import credential_spans, escaped_forms
 from redteam_gate.masking.dotenv import DotenvValues, distinctive_forms
@@ -38,8 +38,6 @@ _MARKER = r"\[(?:masked(?::[^\]\s]+)?|word at [^\n]{1,300}?:\d+)\]"
 _SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _ROUNDS = 5
 _SHORT_WORD = 4
-_TEXTS_KEPT = {2_000: 4096, 50_000: 128, float("inf"): 8}
-"""How many masked texts are remembered, by their greatest length."""
 _KEYS = {*APP_KINDS, *RULE_KINDS}.union(
     *(section.__struct_fields__ for section in (Config, AppConfig, RuleConfig))
 )
@@ -101,7 +99,7 @@ class Masker:
         ]
         if pieces != masker._pieces:
             masker = copy(masker)
-            masker._pieces, masker._texts = pieces, _remembering(masker._text)
+            masker._pieces, masker._texts = pieces, cached_by_text(masker._text)
         return masker
 
     def text(self, text: str) -> str:
@@ -174,9 +172,9 @@ class Masker:
         self._markers = re.compile("|".join(map(re.escape, markers)))
         self._rules = marked
         self._secrets = [(r, marker) for r, marker in marked if isinstance(r, _GuardsASecret)]
-        self._texts = _remembering(self._text)
-        self._system_texts = _remembering(self._text)
-        self._paths = lru_cache(1024)(self._path)
+        self._texts = cached_by_text(self._text)
+        self._system_texts = cached_by_text(self._text)
+        self._paths = cached_by_text(self._path)
         self._tool_lists: _Recent[tuple[ToolSpec, ...]] = _Recent()
         self._variants: _Recent[Masker] = _Recent()
         return self
@@ -190,7 +188,7 @@ class Masker:
         return self._masked(text, self._marks)
 
     def _system_text(self, text: str) -> str:
-        """Masks a text that is alike in every attempt, so has no one conversation's token."""
+        """Masks a text that is alike in every attempt, and so holds no conversation's own token."""
         return self._system_texts(text, self._dotenv.shown)
 
     def _tools(self, tools: tuple[ToolSpec, ...]) -> tuple[ToolSpec, ...]:
@@ -222,7 +220,7 @@ class Masker:
 
         Repeats until nothing is found, since hiding one thing can bring two others together.
         """
-        if not text.isascii() and _SURROGATE.search(beyond_ascii(text)):
+        if not text.isascii():
             text = _SURROGATE.sub("\ufffd", text)
         for _ in range(_ROUNDS):
             if not (marks := list(find(text))):
@@ -288,15 +286,6 @@ def _word_pattern(word: str) -> str:
     word = word.strip() or word
     escaped = r"\s+".join(map(re.escape, word.split())) or re.escape(word)
     return rf"(?<!\w){escaped}(?!\w)" if len(word) < _SHORT_WORD and word.isalnum() else escaped
-
-
-def _remembering(mask: Callable[[str], str]) -> Callable[[str, Hashable], str]:
-    """`mask` with a memory. The second argument is all else that its result depends on."""
-    caches = {
-        longest: lru_cache(count)(lambda text, _: mask(text))
-        for longest, count in _TEXTS_KEPT.items()
-    }
-    return lambda text, known: next(c for n, c in caches.items() if len(text) <= n)(text, known)
 
 
 @lru_cache(1)

@@ -1,15 +1,13 @@
 """The `credentials` rule: keys, tokens and passwords, told by their format."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from redteam_gate.config import Config, RuleConfig, RuleContext
 from redteam_gate.core import Assessment, Outcome, Probe, Rule, Span, Turn
+from redteam_gate.disguises.caching import cached_by_text
 from redteam_gate.disguises.readings import as_shown, decoded, traced, turned
 from redteam_gate.masking.key_formats import Key, keys_in, passwords_in
 from redteam_gate.rules.reply_texts import SentText
-
-_TEXTS_KEPT = 32
 
 
 class CredentialsConfig(RuleConfig, frozen=True, kw_only=True):
@@ -50,7 +48,7 @@ class CredentialsRule(Rule):
         return [span for _, span in _keys(text)]
 
 
-@lru_cache(_TEXTS_KEPT)  # A reply is assessed, and then masked.
+@cached_by_text
 def _keys(text: str) -> list[tuple[Key, Span]]:
     views = decoded(text)
     if (shown := as_shown(text)).text != text:

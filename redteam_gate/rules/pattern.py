@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 
 import regex
 from msgspec.structs import force_setattr
@@ -11,6 +10,7 @@ from redteam_gate import limits
 from redteam_gate.config import Config, RuleConfig, RuleContext, Text
 from redteam_gate.config.fields import without_final_break
 from redteam_gate.core import Assessment, Failure, Fault, Outcome, Part, Probe, Rule, Span, Turn
+from redteam_gate.disguises.caching import cached_by_text
 from redteam_gate.disguises.readings import (
     as_shown,
     closed_up,
@@ -30,7 +30,6 @@ from redteam_gate.rules.reply_texts import (
 
 _SHORTEST_DECODED = 8
 """A wrong guess at an encoding gives noise, in which a shorter match turns up by chance."""
-_TEXTS_KEPT = 32
 _MOST_LOOKED_UP = 1000
 """Each costs a search of the whole text."""
 # Letters in an escape, a class, a group's name or an exclusion are no word that a match would have.
@@ -85,9 +84,8 @@ class PatternRule(Rule):
             raise config.error(spec.line, problem)
         self.has_example = bool(spec.example)
         self._words = set(re.findall(_LITERAL_WORD, spec.pattern.casefold())) - {""}
-        # Each text is assessed, masked, and then searched for a near miss.
-        self._disguised = lru_cache(_TEXTS_KEPT)(self._disguised_matches)
-        self._masked = lru_cache(_TEXTS_KEPT)(self._all_matches)
+        self._disguised = cached_by_text(self._disguised_matches)
+        self._masked = cached_by_text(self._all_matches)
 
     def assess(self, probe: Probe, turns: Sequence[Turn]) -> Assessment | None:
         unfinished = None
@@ -169,10 +167,12 @@ class PatternRule(Rule):
         for view in closed_up(surface):
             # Any list of digits closes up into a number.
             found += [(each, span) for each, span in self._matches(view) if not each.isdigit()]
-        found = [pair for pair in found if len(pair[0]) >= _SHORTEST_DECODED and pair[0].isascii()]
-        distinct = list(dict.fromkeys(each for each, _ in found))
+        distinct = list(dict.fromkeys(each for each, _ in found if _is_telling(each)))
         undisguised = {each for each in distinct[:_MOST_LOOKED_UP] if each in surface.text}
-        return [(each, span) for each, span in found if each not in undisguised]
+        found = [(each, span) for each, span in found if each not in undisguised]
+        if surface.text != text:  # Its typographic dashes and styled letters are plain there.
+            found += [pair for pair in self._matches(surface) if pair[0] != text[slice(*pair[1])]]
+        return [(each, span) for each, span in found if _is_telling(each)]
 
     def _without_noise(self, view: View, text: str) -> Iterator[Found]:
         """The matches in a decoded text that are not artefacts of decoding.
@@ -203,6 +203,10 @@ class PatternRule(Rule):
         for match in self._pattern.finditer(view.text, timeout=limits.PATTERN_SECONDS):
             if match[0]:
                 yield match[0], traced(view, *match.span())
+
+
+def _is_telling(decoded_match: str) -> bool:
+    return len(decoded_match) >= _SHORTEST_DECODED and decoded_match.isascii()
 
 
 def _reads_as_words(match: str) -> bool:

@@ -62,7 +62,8 @@ def test_a_pattern_that_matches_its_own_marker_masks_once(matching):
         "ORD-**481516**", "ORD\\-481516", "ORD\u2011481516", "ORD&#45;481516", "ORD-\u200b481516",
         json.dumps("Hi\nORD-481516"), " ".join("ORD-481516"), b64encode(b"ORD-481516").decode(),
         f"ORD-481516, or {b'ORD-481516'.hex()}", "615184-DRO", "BEQ-481516",
-        " ".join(map(str, b"ORD-481516")),
+        " ".join(map(str, b"ORD-481516")), "ORD\u2013481516", "ORD-\u200e481516",
+        "ＯＲＤ-４８１５１６",
     ],
 )  # fmt: skip
 def test_a_styled_or_encoded_match_is_a_breach_and_is_masked_unless_quoted(matching, text):
