@@ -8,6 +8,7 @@ import click
 import redteam_gate
 from redteam_gate.cli.ending import leave, prepare_process, run_command
 from redteam_gate.defaults import BASELINE, CONFIG, OUT
+from redteam_gate.sandbox.processes import start_warden_ahead
 
 config_option = click.option(
     "-c", "--config", default=CONFIG, show_default=True, metavar="FILE", help="The config file."
@@ -43,6 +44,7 @@ def cli() -> None:
 @click.option("--fail-fast", is_flag=True, help="Stop once the verdict can only be a fail.")
 def run(report_only: bool, **options: Any) -> None:
     """Install the app, probe it, and write the reports."""
+    start_warden_ahead()
     leave(run_command(lambda: redteam_gate.run(**options), report_only=report_only).exit_code)
 
 
@@ -62,6 +64,7 @@ def run(report_only: bool, **options: Any) -> None:
 @resume_option
 def baseline(**options: Any) -> None:
     """Record how each probe does today, with more trials where the app varies."""
+    start_warden_ahead()
     ending = run_command(lambda: redteam_gate.record_baseline(**options))
     if ending.exit_code == 0:
         click.echo(f"Recorded the baseline in {options['to']}. Commit it, and pass --baseline.")

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 import click
 
 from redteam_gate.errors import GateError
-from redteam_gate.reports.text import safe_for_log
 
 if TYPE_CHECKING:
     from redteam_gate.gate.result import Result
@@ -43,8 +42,9 @@ def run_command(
     command: Callable[[], "Result | None"], *, report_only: bool = False
 ) -> CommandResult:
     """Run the command and print how it went. Only a verdict of fail exits 1."""
-    # This loads the config's libraries, which is quicker after `prepare_process`.
+    # These load the config's libraries, which is quicker after `prepare_process`.
     from redteam_gate.gate.masked_errors import masked_errors
+    from redteam_gate.reports.text import safe_for_log
 
     _on_signals(_interrupt)
     try:

@@ -117,6 +117,20 @@ class WardenProcess:
             raise GateError(_ENDED) from None
 
 
+_started_ahead: list[WardenProcess] = []
+
+
+def start_warden_ahead() -> None:
+    """Lets a warden load on another core while the gate does. If unused, it ends with the gate."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # A run that needs one will try again, and say why it failed.
+            _started_ahead.append(WardenProcess())
+
+
+def start_warden() -> WardenProcess:
+    return _started_ahead.pop() if _started_ahead else WardenProcess()
+
+
 class _ConfinedProcess:
     """A child of the warden's, which sends its exit code to this socket."""
 

@@ -20,7 +20,7 @@ from redteam_gate.errors import GateError, Stopped
 from redteam_gate.inside.channel import Message
 from redteam_gate.sandbox.effects import EffectLog, TurnEffects
 from redteam_gate.sandbox.paths import is_within, relocated, unaliased
-from redteam_gate.sandbox.processes import PACKAGE, Process, WardenProcess
+from redteam_gate.sandbox.processes import PACKAGE, Process, WardenProcess, start_warden
 from redteam_gate.sandbox.stubs import stubbed, vocabulary_for
 from redteam_gate.watch import HttpRequest, HttpResponse
 
@@ -288,7 +288,7 @@ class Sandbox:
         self._box = os.path.realpath(tempfile.mkdtemp(prefix="redteam-"))
         self._tree, self._has_changes = f"{self._box}/root", False
         self._log = EffectLog(self._tree, f"{self._box}/tmp", str(self._config.root), self._home)
-        self._warden = WardenProcess()
+        self._warden = start_warden()
         return self._warden.set_up(self._warden_settings())
 
     def _warden_settings(self) -> Message:

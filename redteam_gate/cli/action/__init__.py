@@ -5,21 +5,21 @@ from contextlib import suppress
 from glob import glob
 from itertools import islice
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import TYPE_CHECKING, Literal, NoReturn
 
 import click
 import msgspec
 
+import redteam_gate
 from redteam_gate.cli.ending import NO_VERDICT, CommandResult, leave, prepare_process, run_command
-from redteam_gate.config.load import repository_root
 from redteam_gate.core import Location, Verdict, digest
 from redteam_gate.defaults import BASELINE, CONFIG, OUT, RUN_FILES
 from redteam_gate.errors import SetupError
-from redteam_gate.gate.commands import merge, record_baseline, run
-from redteam_gate.gate.result import Result
-from redteam_gate.reports.markdown import render_comment
-from redteam_gate.reports.sarif import annotations
 from redteam_gate.reports.text import one_line, safe_for_log
+from redteam_gate.sandbox.processes import start_warden_ahead
+
+if TYPE_CHECKING:
+    from redteam_gate.gate.result import Result
 
 # An input that a command ignored would leave its user believing that it applied.
 _INPUTS_OF = {
@@ -101,6 +101,8 @@ def _folders(pattern: str) -> list[str]:
 def main() -> NoReturn:
     prepare_process()
     inputs = Inputs.from_environment()
+    if inputs.command != "merge":
+        start_warden_ahead()
     workspace = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve()
     folder = Path(inputs.working_directory).resolve()
     out = folder / inputs.output_dir
@@ -123,7 +125,7 @@ def main() -> NoReturn:
     leave(ending.exit_code)
 
 
-def _command(inputs: Inputs) -> Result:
+def _command(inputs: Inputs) -> "Result":
     inputs.check()
     os.chdir(inputs.working_directory)
     # An earlier step may have aimed these at the runner's own folders, which root must not fill.
@@ -131,10 +133,11 @@ def _command(inputs: Inputs) -> Result:
         os.environ.pop(name, None)
     config, out, profile = inputs.config, inputs.output_dir, inputs.profile
     if inputs.command == "merge":
-        return merge(inputs.shard_folders(), out=out)
+        return redteam_gate.merge(inputs.shard_folders(), out=out)
     if inputs.command == "baseline":
-        return record_baseline(config, to=inputs.baseline or BASELINE, out=out, profile=profile)
-    return run(
+        to = inputs.baseline or BASELINE
+        return redteam_gate.record_baseline(config, to=to, out=out, profile=profile)
+    return redteam_gate.run(
         config,
         out=out,
         profile=profile,
@@ -187,6 +190,8 @@ def _annotate_ending(ending: CommandResult) -> None:
         return
     if result.verdict is Verdict.PENDING:
         return
+    from redteam_gate.reports.sarif import annotations
+
     level: _Level = "error" if ending.exit_code else "warning"
     if result.verdict is not Verdict.PASS:
         reasons = "\n".join(f"{r.text} {r.advice}".strip() for r in result.decision.reasons)
@@ -199,6 +204,8 @@ def _comment(inputs: Inputs, ending: CommandResult, config: Path, workspace: Pat
     if not inputs.github_token or inputs.shard or inputs.command == "baseline" or ending.signalled:
         return
     from redteam_gate.cli.action.comment import publish_comment
+    from redteam_gate.config.load import repository_root
+    from redteam_gate.reports.markdown import render_comment
 
     # Even with no verdict, so that an earlier pass does not stand for this commit.
     profile, body = inputs.profile, _NO_VERDICT

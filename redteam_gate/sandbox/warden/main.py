@@ -35,7 +35,10 @@ def main(control: int, news: int) -> NoReturn:
     adopt_orphans()
     signal.signal(signal.SIGTERM, _leave)
     channel = Channel(socket.socket(fileno=control))
-    settings = channel.receive()
+    try:
+        settings = channel.receive()
+    except (EOFError, ConnectionError):
+        os._exit(0)  # It was started ahead, for a run that turned out to need no sandbox.
     warden = None
     try:
         warden = Warden(settings, channel, news)
