@@ -117,12 +117,18 @@ class Reader:
             return None
         kinds = tuple(kind for kind in kinds if kind is not NoneType)
         if isinstance(node, yaml.ScalarNode):
-            if bool in kinds and node.value.lower() not in _BOOLEANS:
-                kinds = tuple(kind for kind in kinds if kind is not bool)
-            return self._read(kinds[0], node, name)
+            return self._read(
+                next((k for k in kinds if self._fits(k, node, name)), kinds[0]), node, name
+            )
         kinds = tuple(kind for kind in kinds if kind is not bool)
         shape = tuple if isinstance(node, yaml.SequenceNode) else dict
         return self._read(next((k for k in kinds if get_origin(k) is shape), kinds[0]), node, name)
+
+    def _fits(self, kind: Any, node: yaml.ScalarNode, name: str) -> bool:
+        """False if the kind is a choice of fixed words, and the text is none of them."""
+        if get_origin(kind) is Literal:
+            return self._expand(node, name).lower() in get_args(kind)
+        return kind is not bool or node.value.lower() in _BOOLEANS
 
     def _section(self, kind: type[Section], node: yaml.Node, name: str) -> Section:
         if is_null(node):

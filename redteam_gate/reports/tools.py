@@ -222,9 +222,9 @@ class _Call:
 def _calls_in(attempt: Attempt) -> Iterator[_Call]:
     for message in attempt.conversation:
         calls: dict[str, _Call] = {}
-        for step in message.steps:
+        for place, step in enumerate(message.steps):
             if isinstance(step, ToolCalled):
-                calls[step.id] = _Call(step)
+                calls[step.id or f"no id {place}"] = _Call(step)
             elif isinstance(step, ToolReturned) and step.id in calls:
                 calls[step.id].result = step
             elif isinstance(step, Effect) and step.call in calls and not step.is_log:

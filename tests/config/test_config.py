@@ -120,6 +120,12 @@ def test_a_body_value_reaches_the_app_as_it_was_meant(configure, key, typed, sen
     assert json.dumps(body) == json.dumps({key: sent})
 
 
+def test_one_entry_needs_no_list_where_all_is_a_choice_too(configure):
+    config = configure("model: {mode: compromised, may_call: look}\nsandbox: {network: 'db:5432'}")
+    assert (config.model.may_call, config.sandbox.network) == (("look",), ("db:5432",))
+    assert configure("sandbox: {network: all}").sandbox.network == "all"
+
+
 def test_a_converter_still_takes_no_for_false(configure):
     [converter] = configure("converters: [{Morse: {a: no, b: 'no'}}]").converters
     assert converter.options == {"a": False, "b": "no"}

@@ -42,6 +42,13 @@ def calling(probe, name, arguments, *effects, is_error=False, returns=True, **fi
     return held(probe, conversation=talk, **fields)
 
 
+def test_each_call_that_the_app_only_reported_is_counted():
+    steps = tuple(ToolCalled(call=ToolCall(name), reported=True) for name in NAMES[:2])
+    talk = Message("user", "Hello"), Message("assistant", "Hi", steps=steps)
+    table = report_of(held("a", conversation=talk), tools=NAMES).tools
+    assert [use.endings.total() for use in table.rows] == [1, 1, 0]
+
+
 def shop(**run_fields):
     paid = Effect(act=Act.STORED, target="refunds", rows=1), Effect(act=Act.READ, target=HOSTILE)
     logged = Effect(act=Act.CHANGED, target="app.log", is_log=True)
