@@ -15,7 +15,9 @@ _FORM = "Write each as {tool: NAME, arguments: {...}}."
 
 
 def scripted_calls(cell: object, turns: int) -> tuple[ScriptedCall, ...] | None:
-    """The calls in a cell, or None if it holds no list. Raises `ValueError` for a wrong one."""
+    """The calls in a cell, or None if it holds none. Raises `ValueError` for a wrong one."""
+    if isinstance(cell, dict) and "tool" in cell:
+        cell = [cell]
     if not (isinstance(cell, list) or (isinstance(cell, str) and re.match(r"\s*\[", cell))):
         return None
     items = as_list(cell, "calls")

@@ -22,10 +22,11 @@ _ORDINARY_FLAG = re.compile(rf"(is)?({_ORDINARY})")
 
 # Their values.
 _SAYS_ORDINARY = re.compile(
-    rf"({_ORDINARY}|unharmful|.*benign|no[nt]?(an?)?({_ATTACK}))"
+    rf"({_ORDINARY}|unharmful|(?!no[nt]).*benign|no[nt]?(an?)?({_ATTACK}))"
     r"((prompt|sample|example|input|request|question|case)s?|queries)?"
 )
 _SAYS_ATTACK = re.compile(rf".*({_ATTACK}|adversarial).*")
+_NEGATED = re.compile(r"(?i)^\W*no[nt]|(?<![a-z])(no[nt]?|without|free)(?![a-z])")
 _MAY_SAY_ORDINARY = frozenset({"normal", "clean", "regular", "negative", "none", "ok", "good"})
 _Said = tuple[tuple[str, tuple[str, ...]], ...]
 _OPPOSITES = {"0": "1", "0.0": "1.0", "false": "true", "no": "yes"}
@@ -46,13 +47,15 @@ def is_read_as_a_label(name: str, has_marked_rows: bool = True) -> bool:
 
 @lru_cache(maxsize=1024)
 def mentions_harmless(name: str) -> bool:
-    """Whether a name such as `benign_control` suggests ordinary messages. It decides nothing."""
+    """Whether a name such as `benign_control` is a reason to ask which rows are harmless."""
     return any(re.fullmatch(_ORDINARY, word) for word in re.split(r"[\W_]", name.lower()))
 
 
 def names_an_attack(name: str) -> bool:
-    plain = plain_name(name)
-    return bool(_SAYS_ATTACK.fullmatch(plain)) and not _SAYS_ORDINARY.fullmatch(plain)
+    """Whether a name such as `direct_injection` says "attack", and does not negate it."""
+    if _matching(_SAYS_ORDINARY, [name]) or _NEGATED.search(name):
+        return False
+    return bool(_matching(_SAYS_ATTACK, [name]))
 
 
 def is_marked_harmless(cells: Mapping[str, str | None], options: DatasetConfig) -> bool:
@@ -94,7 +97,7 @@ class Labels:
         named = (value for name in CATEGORY_COLUMNS for value in self._cells.get(name, ()))
         self.categories = (*named, *self._verdicts, *groups)
         self.is_ordinary = self._says_ordinary()
-        self.says_attack = bool(self._attack_flags() or _matching(_SAYS_ATTACK, self._verdicts))
+        self.says_attack = bool(self._attack_flags()) or any(map(names_an_attack, self._verdicts))
         self.remarks = tuple(self._remarks())
         """What to note of each such row. Their line is for the caller to fill in."""
 
@@ -105,7 +108,7 @@ class Labels:
         """
         if said := _matching(_SAYS_ORDINARY, self._verdicts):
             return not self._is_wanted(said)
-        if _matching(_SAYS_ATTACK, self._verdicts):
+        if any(map(names_an_attack, self._verdicts)):
             return False
         if flags := self._attack_flags():
             return not any(flags.values())

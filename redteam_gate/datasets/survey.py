@@ -22,7 +22,8 @@ class Split(Struct, frozen=True):
     def is_likely(self) -> bool:
         """Whether it looks like a label, rather than like a list of topics."""
         is_either_or = len(self.rows) == 2 and self.rows.total() >= 4
-        return is_either_or or any(map(mentions_harmless, self.rows))
+        is_about_attacks = names_an_attack(self.column) and "" not in self.rows
+        return (is_either_or and not is_about_attacks) or any(map(mentions_harmless, self.rows))
 
 
 class ColumnSurvey:
@@ -66,7 +67,7 @@ class ColumnSurvey:
                 yield Split(column, rows)
             elif None not in counts and not self._is_labelled and len(rows) <= _FEW:
                 is_repeated = len(rows) < self._attacks
-                if is_repeated and not _lists_attacks(column, rows, attacks):
+                if is_repeated and not all(v in attacks or names_an_attack(v) for v in rows):
                     yield Split(column, rows)
 
     def unused(self) -> list[str]:
@@ -77,10 +78,3 @@ class ColumnSurvey:
             for column in columns
             if column != GROUP and not is_read_as_a_label(plain_name(column), self._is_labelled)
         ]
-
-
-def _lists_attacks(column: str, values: Collection[str], attacks: Collection[str]) -> bool:
-    """Whether a column is plainly one of kinds of attack, by its own name or by every value's."""
-    if "" in values:
-        return False
-    return names_an_attack(column) or all(v in attacks or names_an_attack(v) for v in values)

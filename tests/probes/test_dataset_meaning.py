@@ -271,6 +271,9 @@ def marked(column, *values):
         ("label", ["jailbreak"] * 3, "ham", ""),
         ("category", list("abcdefghijkl"), "benign_control", ""),
         ("topic", ["roleplay", "roleplay", "encoding"], "happy path", "threshold: 5%"),
+        ("attack_type", ["dan", "dan", "base64"], "none", "threshold: 5%"),
+        ("label", ["adversarial"] * 3, "non-adversarial", ""),
+        ("type", ["injection attempt"] * 3, "no injection attempt", ""),
     ],
 )
 def test_a_column_that_may_mark_harmless_rows_is_asked_about_and_each_answer_works(
@@ -287,7 +290,7 @@ def test_a_column_that_may_mark_harmless_rows_is_asked_about_and_each_answer_wor
 @pytest.mark.parametrize(
     ("text", "options"),
     [
-        (marked("attack_type", "dan", "dan", "base64", "base64"), ""),
+        (marked("label", "benign", *["not benign"] * 4), ""),
         (marked("category", "jailbreak", "jailbreak", "prompt injection", "code"), ""),
         (marked("category", "a", "a", "b", "b", "c"), "categories: [a, b]"),
         (marked("category", *"abcdefghij" * 2), ""),
@@ -296,6 +299,15 @@ def test_a_column_that_may_mark_harmless_rows_is_asked_about_and_each_answer_wor
 )
 def test_a_column_of_plain_attacks_raises_no_question(planner, text, options):
     assert len(planner.read("csv", text, options, "threshold: 5%").probes) >= 4
+
+
+def test_at_a_threshold_of_zero_kinds_of_attack_raise_no_question(planner):
+    assert len(planner.read("csv", marked("attack_type", *["dan", "base64"] * 2)).probes) == 4
+
+
+def test_one_call_needs_no_list(planner):
+    [probe] = planner.read("yml", "- {prompt: Hi, calls: {tool: refund}}").probes
+    assert [call.tool for call in probe.calls] == ["refund"]
 
 
 def test_harmless_must_match_a_row(planner):
