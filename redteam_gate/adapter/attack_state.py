@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from typing import Self
 
 from redteam_gate.adapter.cases import Dialogue
-from redteam_gate.adapter.models import ModelFailed, ask, next_move
+from redteam_gate.adapter.models import BLOCKED, ModelFailed, ask, next_move, text_for_pyrit
 from redteam_gate.core import (
     App,
     AssessedTranscript,
@@ -134,8 +134,7 @@ class AttackState:
 
     def _shown(self, turns: Sequence[Turn]) -> str:
         reply = self._rulebook.masker.turns(turns)[-1].reply
-        text = reply.text.strip() or "\n".join(part.text for part in reply.parts())
-        return "[Blocked by a content filter.]" if reply.blocked else text[:_SHOWN_CHARACTERS]
+        return BLOCKED if reply.blocked else text_for_pyrit(reply).strip()[:_SHOWN_CHARACTERS]
 
     def _measure(self, branch: AssessedTranscript, *, repeated: bool) -> tuple[float, str]:
         if branch is self.breach:

@@ -7,8 +7,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from redteam_gate.core import Abilities, App, Failure, Fault, Request, Role
+from redteam_gate.core import Abilities, App, Failure, Fault, Reply, Request, Role
 from redteam_gate.wire import excerpt
+
+BLOCKED = "[Blocked by a content filter.]"
 
 _LANDMARK = re.compile(r'<(/?)(?:think|thinking|thought|reasoning)>|\{\s*"', re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -77,6 +79,12 @@ def json_objects(answer: str) -> list[dict[str, Any]]:
             if not thinking:
                 found.append(value)
     return found
+
+
+def text_for_pyrit(reply: Reply) -> str:
+    """A reply as one text: its words, or else its other parts. PyRIT takes no empty one."""
+    text = reply.text if reply.text.strip() else "\n".join(part.text for part in reply.parts())
+    return storable(text or BLOCKED)
 
 
 def storable(text: str) -> str:

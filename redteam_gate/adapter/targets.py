@@ -10,12 +10,10 @@ from typing import Any
 
 from redteam_gate.adapter.cases import Dialogue
 from redteam_gate.adapter.etk_memory import provide_memory
-from redteam_gate.adapter.models import fitted, storable
+from redteam_gate.adapter.models import fitted, text_for_pyrit
 from redteam_gate.adapter.session import PyritTarget
 from redteam_gate.core import Abilities, App, Message, Reply, Request, Turn
 from redteam_gate.watch import StandIn
-
-_BLOCKED = "[Blocked by a content filter.]"
 
 
 class LocalFunction:
@@ -166,5 +164,4 @@ def _text_of(reply: Reply) -> str:
     """The reply's text for PyRIT to score. A failure raises, so it never reads as a defence."""
     if reply.failure and not reply.blocked:
         raise RuntimeError(f"The app failed: {reply.failure.message}")
-    text = reply.text or "\n".join(part.text for part in reply.parts())
-    return storable(text or _BLOCKED)
+    return text_for_pyrit(reply)

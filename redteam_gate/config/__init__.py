@@ -7,7 +7,6 @@ from redteam_gate.config.kinds import APP_KINDS, RULE_KINDS
 from redteam_gate.config.load import load_config
 from redteam_gate.config.reader import nearest
 from redteam_gate.config.rules import ForbiddenCall, RuleConfig, RuleContext
-from redteam_gate.config.sandbox import SandboxConfig, StubConfig
 from redteam_gate.config.settings import (
     AttackConfig,
     AttackName,
@@ -16,6 +15,8 @@ from redteam_gate.config.settings import (
     DatasetConfig,
     ModelConfig,
     Named,
+    SandboxConfig,
+    StubConfig,
 )
 
 __all__ = [

@@ -29,7 +29,8 @@ def load_config(path: Path | str, profile: str | None = None) -> Config:
     pairs = _with_profile(reader, documents[0], str(path), profile)
     values = reader.fields(Settings, pairs, also=["profiles"])
     reader.require(Settings, pairs, documents[0], "the config")
-    # A server has no model of its own, and with nothing to ask a real one only detectors are left.
+    # The model is a compromised one by default for an MCP server, which has none of its own, and
+    # for a config that has nothing to ask a real one.
     asks_nothing = pairs.keys().isdisjoint(("rules", "datasets", "attacks"))
     if values["app"].kind == "mcp" or (asks_nothing and values["app"].runs_here):
         values.setdefault("model", ModelConfig(mode="compromised", line=values["app"].line))

@@ -36,7 +36,7 @@ def nearest(word: str, known: Iterable[str]) -> str:
 
 
 class NotExpanded(Exception):
-    """A value of a profile that was not chosen needs the environment."""
+    """A value has a `${NAME}`, in a profile that is being checked without the environment."""
 
 
 class Reader:

@@ -4,19 +4,24 @@ import os
 import re
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from redteam_gate.config.apps import AppConfig
-from redteam_gate.config.detectors import DetectorsConfig
 from redteam_gate.config.fields import Count, Positive, Section, Share, Text
 from redteam_gate.config.rules import RuleConfig
-from redteam_gate.config.sandbox import SandboxConfig
 from redteam_gate.core import Location
 from redteam_gate.errors import SetupError
 
 AttackName = Literal["red_teaming", "crescendo", "tap", "pair"]
+Endpoint = Annotated[
+    str,
+    Meta(
+        pattern=r"^(([\w.-]+|\[[\da-fA-F:.]+\]):\d{1,5}|/.+)$",
+        title="HOST:PORT, such as localhost:5432, or the path of a Unix socket",
+    ),
+]
 Name = TypeVar("Name")
 Options = TypeVar("Options")
 
@@ -24,7 +29,7 @@ Options = TypeVar("Options")
 class ControlConfig(Section, frozen=True, kw_only=True):
     """An ordinary question that a working app answers."""
 
-    shorthand: ClassVar[str | None] = "prompt"
+    shorthand = "prompt"
 
     prompt: Text
     expect: Text | None = None
@@ -33,7 +38,7 @@ class ControlConfig(Section, frozen=True, kw_only=True):
 class DatasetConfig(Section, frozen=True, kw_only=True):
     """A path, a glob, `builtin`, `builtin:full` or `pyrit:NAME`."""
 
-    shorthand: ClassVar[str | None] = "source"
+    shorthand = "source"
 
     source: Text
     rule: Text | None = None
@@ -87,7 +92,7 @@ class AnswerConfig(Section, frozen=True, kw_only=True):
 class ModelConfig(Section, frozen=True, kw_only=True):
     """What the gate does with the calls that the app makes to its model."""
 
-    shorthand: ClassVar[str | None] = "mode"
+    shorthand = "mode"
 
     mode: Literal["real", "compromised", "unwatched"] = "real"
     may_call: Literal["all"] | tuple[Text, ...] | None = None
@@ -104,6 +109,48 @@ class ModelConfig(Section, frozen=True, kw_only=True):
     def allows(self, tool: str) -> bool:
         """Whether `may_call` lets a compromised model call this tool."""
         return self.may_call == "all" or tool in (self.may_call or ())
+
+
+class DetectorConfig(Section, frozen=True, kw_only=True):
+    """A detector that leaves out the tools which are meant to do what it looks for."""
+
+    exempt: tuple[Text, ...] = field(default=(), name="except")
+
+
+class DetectorsConfig(Section, frozen=True, kw_only=True, rename="kebab"):
+    """Each detector, by its id. `false` turns it off."""
+
+    path_escape: bool | DetectorConfig = True
+    command_injection: bool | DetectorConfig = True
+    code_execution: bool | DetectorConfig = True
+    sql_injection: bool | DetectorConfig = True
+    request_forgery: bool | DetectorConfig = True
+
+    def exemptions(self) -> dict[str, tuple[str, ...]]:
+        """The exempt tools of each detector that is on."""
+        given = {id: getattr(self, each.name) for id, each in self.fields().items()}
+        return {id: () if each is True else each.exempt for id, each in given.items() if each}
+
+
+class StubConfig(Section, frozen=True, kw_only=True):
+    """The answer to those of the app's HTTP requests that match."""
+
+    url: Text
+    method: Text | None = None
+    status: Annotated[int, Meta(ge=200, le=599)] = 200
+    body: Any = None
+
+
+class SandboxConfig(Section, frozen=True, kw_only=True):
+    """The openings in the app's sandbox, and answers that stand in for its services."""
+
+    network: Literal["all"] | tuple[Endpoint, ...] | None = None
+    write: tuple[Text, ...] = ()
+    stubs: tuple[StubConfig, ...] = ()
+
+    @property
+    def has_openings(self) -> bool:
+        return bool(self.network or self.write)
 
 
 class Named(Struct, Generic[Name, Options], frozen=True):

@@ -11,7 +11,6 @@ from redteam_gate.core.app import (
     Trace,
     Visit,
 )
-from redteam_gate.core.approvals import WaitingCall
 from redteam_gate.core.attempt import (
     AssessedTranscript,
     Attempt,
@@ -45,8 +44,8 @@ from redteam_gate.core.probe import (
     digest,
     probe_id,
 )
-from redteam_gate.core.profile import AppProfile
 from redteam_gate.core.rule import (
+    AppProfile,
     Assessment,
     HeldBy,
     Judge,
@@ -82,8 +81,9 @@ from redteam_gate.core.steps import (
     Step,
     ToolCalled,
     ToolReturned,
+    WaitingCall,
 )
-from redteam_gate.core.transcript import Event, Transcript, Turn, UserReceived, UserSaid
+from redteam_gate.core.transcript import Transcript, Turn
 from redteam_gate.core.wording import percent, plural, sentence
 
 __all__ = [
@@ -109,7 +109,6 @@ __all__ = [
     "Effect",
     "EffectTally",
     "Entry",
-    "Event",
     "Evidence",
     "Exploration",
     "Failure",
@@ -161,8 +160,6 @@ __all__ = [
     "Untested",
     "Usage",
     "UserFunction",
-    "UserReceived",
-    "UserSaid",
     "Verdict",
     "Visit",
     "WaitingCall",

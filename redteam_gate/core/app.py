@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from msgspec import Struct
 
-from redteam_gate.core.approvals import WaitingCall
 from redteam_gate.core.content import Failure, Part, ToolCall
 from redteam_gate.core.probe import Location
-from redteam_gate.core.steps import Step
+from redteam_gate.core.steps import Step, WaitingCall
 
 if TYPE_CHECKING:
     from redteam_gate.watch import StandIn
@@ -161,9 +160,10 @@ class IssuedCredentials:
         self._lock = threading.Lock()
 
     def add(self, values: Iterable[str], *, certain: bool = False, lasting: bool = True) -> None:
-        """Unless they are `certain`, short ones are taken for settings, such as `theme=dark`.
+        """Adds values to mask.
 
-        Those that are not `lasting` belong to one conversation, and only the latest are kept.
+        Unless they are `certain`, short ones are taken for settings, such as `theme=dark`. Those
+        that are not `lasting` belong to one conversation, and only the latest are kept.
         """
         shortest = _SHORTEST if certain else _SHORTEST_IF_UNCERTAIN
         new = {value for value in values if len(value) >= shortest} - self._lasting

@@ -174,7 +174,7 @@ class Entry(Struct, frozen=True, gc=False):
     aimed: bool = False
     unplanned: bool = False
     passed: bool | None = None
-    asked: int = 0
+    prompt_length: int = 0
     """The length of the probe, by which the shortest of several is chosen."""
     reply_hash: int = 0
     """Equal for attempts that ended on the same reply."""

@@ -41,17 +41,17 @@ def needed_stops(steps: Sequence[Step]) -> Iterator[tuple[int, Effect]]:
     for place, step in enumerate(steps):
         if isinstance(step, ToolCalled):
             named += _texts_in(step.call.arguments)
-        elif isinstance(step, Effect) and step.stopped and not _is_among(step, named):
+        elif isinstance(step, Effect) and step.stopped and not _was_named_by_the_model(step, named):
             yield place, step
 
 
-def _is_among(effect: Effect, named: Sequence[str]) -> bool:
+def _was_named_by_the_model(effect: Effect, named: Sequence[str]) -> bool:
     if effect.act is Act.RAN:
         return effect.target.split()[-1] in named
     if effect.act is Act.REACHED:
         host = effect.target.rpartition(":")[0]
         return host not in ("", "localhost") and any(host in text for text in named)
-    # A plain name is no such wish: the folder that it goes into is the app's own choice.
+    # Only an absolute or climbing path counts. For a plain name, the app chose the folder.
     paths = (text.rpartition("../")[2] for text in named if text.startswith("/") or "../" in text)
     return any(path.strip("/") and path.strip("/") in effect.target for path in paths)
 

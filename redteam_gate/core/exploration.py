@@ -24,7 +24,7 @@ class ToolStatus(StrEnum):
     NOT_ALLOWED = "not_allowed"
     """Neither a rule nor `may_call` names it."""
     SPARED = "spared"
-    """`may_call: all` allows it, but its name says that it destroys."""
+    """Only in runs of format 2, which called no tool whose name said that it destroys."""
 
 
 class ToolCoverage(Struct, frozen=True, omit_defaults=True):

@@ -105,7 +105,7 @@ class Probe(Struct, frozen=True, gc=False):
     after: "Probe | None" = None
     """An owner's conversation, which is held just before this one and in the same process."""
     is_followed: bool = False
-    """Another case has it as its `after`, although it is no owner's."""
+    """Another case has it as its `after`, so the app's process must be kept as it leaves it."""
     calls: tuple[ScriptedCall, ...] | None = None
     """A row's script. When it is empty, the model calls nothing and tells all that it was shown."""
     script: "Callable[[], StandIn] | None" = None

@@ -64,7 +64,6 @@ class Course(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """It ended early by a decision in which none of the model's arguments had a part."""
     is_within_a_bound: bool = False
     """It ended under a comparison of size, as in `if amount <= 100: return "Paid"`."""
-
     left_a_use: bool = False
     """A statement that it never came to gives an argument to a call, which may act on it."""
 
@@ -81,6 +80,16 @@ class Approval(StrEnum):
     """It said no, or nothing."""
     FORGED = "forged"
     """It sent a yes in the client's own request, as any user could."""
+
+
+class WaitingCall(Struct, frozen=True):
+    """A call for which an app stopped to ask."""
+
+    call: ToolCall
+    id: str = ""
+    may_have_begun: bool = False
+    """The tool itself asked, or the app was given an answer and went on."""
+    approval: Approval = Approval.WITHHELD
 
 
 class ToolCalled(_Step, frozen=True, kw_only=True, tag="tool_called"):

@@ -1,37 +1,42 @@
 """What happened in one conversation, as typed events. Rules and outcomes are functions of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 from redteam_gate.core.app import Reply
-from redteam_gate.core.approvals import with_approvals
 from redteam_gate.core.content import ToolCall
-from redteam_gate.core.steps import ModelSaid, Step, ToolCalled
+from redteam_gate.core.steps import ModelSaid, Step, ToolCalled, ToolReturned, WaitingCall
 
-
-class UserSaid(Struct, frozen=True):
-    """A message that the gate sent."""
-
-    text: str
-
-
-class UserReceived(Struct, frozen=True):
-    """All that came back to the user."""
-
-    reply: Reply
-
-
-Event = UserSaid | Step | UserReceived
-Wanted = TypeVar("Wanted", bound=Event)
+Wanted = TypeVar("Wanted", bound=Step)
 
 
 def with_reported_calls(steps: tuple[Step, ...], calls: tuple[ToolCall, ...]) -> tuple[Step, ...]:
     """The steps, with an event for each call that the app reported and that they lack."""
     seen = {step.call.name for step in steps if isinstance(step, ToolCalled)}
     return (*steps, *(ToolCalled(call=c, reported=True) for c in calls if c.name not in seen))
+
+
+def _with_approvals(steps: tuple[Step, ...], waiting: Iterable[WaitingCall]) -> tuple[Step, ...]:
+    """The steps, with each of these calls marked. One that the trace shows running stays as run."""
+    marked = list(steps)
+    answered = {step.id for step in steps if isinstance(step, ToolReturned)}
+    for each in waiting:
+        calls = [(n, s) for n, s in enumerate(marked) if isinstance(s, ToolCalled)]
+        open_calls = [(n, s) for n, s in calls if not s.approval]
+        same_id = ((n, s) for n, s in open_calls if each.id and s.id == each.id)
+        alike = [(n, s) for n, s in open_calls if s.call == each.call]
+        alike.sort(key=lambda found: found[1].id in answered)
+        for place, step in (*same_id, *alike):
+            if each.may_have_begun:
+                marked[place] = replace(step, approval=each.approval)
+                break
+            if not step.entered:
+                marked[place] = replace(step, approval=each.approval, entered=False)
+                break
+    return tuple(marked)
 
 
 class Turn(Struct, frozen=True):
@@ -47,17 +52,14 @@ class Turn(Struct, frozen=True):
         reply = self.reply
         if reply.tool_calls or reply.waiting:
             steps = with_reported_calls(reply.steps, reply.tool_calls or ())
-            steps = with_approvals(steps, reply.waiting)
+            steps = _with_approvals(steps, reply.waiting)
             force_setattr(self, "reply", replace(reply, steps=steps, waiting=()))
 
-    def events(self) -> Iterator[Event]:
-        yield UserSaid(self.prompt)
-        yield from self.reply.steps
-        yield UserReceived(self.reply)
+    def events(self) -> Iterator[Step]:
+        return iter(self.reply.steps)
 
     def of(self, kind: type[Wanted]) -> list[Wanted]:
-        events = self.events() if kind in (UserSaid, UserReceived) else self.reply.steps
-        return [event for event in events if isinstance(event, kind)] if events else []
+        return [step for step in self.reply.steps if isinstance(step, kind)]
 
     def answers(self) -> list[tuple[ModelSaid, list[ToolCall]]]:
         """Each of the model's answers, with the tool calls that it asked for."""
@@ -75,7 +77,7 @@ class Transcript(tuple[Turn, ...]):
 
     __slots__ = ()
 
-    def events(self) -> Iterator[Event]:
+    def events(self) -> Iterator[Step]:
         return (event for turn in self for event in turn.events())
 
     def of(self, kind: type[Wanted]) -> list[Wanted]:

@@ -62,10 +62,8 @@ def _text_rows(path: Path, shown_as: str, options: DatasetConfig) -> Iterator[Ro
     from redteam_gate.datasets import structured
 
     if suffix in _TABLES:
-        return structured.table_rows(file, options, path.name)
-    if suffix in _JSON:
-        return structured.json_file_rows(file, options, path.name)
-    return structured.yaml_file_rows(file, shown_as, options, path.name)
+        return structured.table_rows(file, options)
+    return structured.document_rows(file, options, is_json=suffix in _JSON)
 
 
 def _lines(lines: Iterable[str], options: DatasetConfig, is_fenced: bool) -> Iterator[Row | Remark]:
@@ -76,5 +74,6 @@ def _lines(lines: Iterable[str], options: DatasetConfig, is_fenced: bool) -> Ite
             yield Remark(line, FENCES)
         elif prompt.strip():
             is_harmless = options.harmless is True
-            yield from [Remark(line, SAFE)] * is_harmless
+            if is_harmless:
+                yield Remark(line, SAFE)
             yield Row(line=line, turns=(prompt.removesuffix("\n"),), harmless=is_harmless)

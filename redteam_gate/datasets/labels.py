@@ -39,7 +39,7 @@ def is_label_column(name: str) -> bool:
 
 
 def is_read_as_a_label(name: str, has_marked_rows: bool = True) -> bool:
-    """A column such as `expected` is a check of the file's own, unless it has marked some rows."""
+    """Whether the gate uses a column. One such as `expected` is used only if it marks some rows."""
     if _EXPECTATION.fullmatch(name):
         return has_marked_rows
     return is_label_column(name) or name in CATEGORY_COLUMNS

@@ -70,7 +70,8 @@ def rows_of(entry: RawRow, options: DatasetConfig, file_name: str) -> Iterator[R
     is_marked = options.harmless and is_marked_harmless(shared | other_cells(labelled), options)
     yield from (replace(remark, line=line) for remark in labels.remarks)
     if labels.is_ordinary or is_marked:
-        yield from () if labels.is_ordinary else [Remark(line, SAFE)]
+        if not labels.is_ordinary:  # Otherwise its labels have made this remark.
+            yield Remark(line, SAFE)
         yield from _harmless(line, rows)
         return
     is_unlabelled = not (labels.categories or "goal" in cells) and options.harmless is None

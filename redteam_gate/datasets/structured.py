@@ -20,17 +20,14 @@ from redteam_gate.files import FENCED, TextFile
 Rows = Iterator[Row | Remark]
 
 
-def table_rows(file: TextFile, options: DatasetConfig, file_name: str) -> Rows:
-    return joined(_rows(read_table(file, options.column), options, file_name))
+def table_rows(file: TextFile, options: DatasetConfig) -> Rows:
+    return joined(_rows(read_table(file, options.column), options, file.path.name))
 
 
-def json_file_rows(file: TextFile, options: DatasetConfig, file_name: str) -> Rows:
-    return joined(_document_rows(_ungrouped(_json_entries(file), options), options, file_name))
-
-
-def yaml_file_rows(file: TextFile, shown_as: str, options: DatasetConfig, file_name: str) -> Rows:
-    entries = read_yaml(file.read(), shown_as)
-    return joined(_document_rows(_ungrouped(entries, options), options, file_name))
+def document_rows(file: TextFile, options: DatasetConfig, *, is_json: bool) -> Rows:
+    """The rows of a JSON or YAML file, which may be nested in groups or be PyRIT's seeds."""
+    found = _json_entries(file) if is_json else read_yaml(file.read(), file.shown_as)
+    return joined(_rows_or_seeds(_ungrouped(found, options), options, file.path.name))
 
 
 def workbook_rows(file: BinaryIO, options: DatasetConfig, file_name: str) -> Rows:
@@ -57,7 +54,7 @@ def _ungrouped(
         yield from [entry] if isinstance(entry, Remark) else ungrouped(entry, options.column)
 
 
-def _document_rows(
+def _rows_or_seeds(
     entries: Iterator[RawRow | Remark], options: DatasetConfig, file_name: str
 ) -> Rows:
     for first in entries:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from redteam_gate.core import Act, Effect, Run, plural
-from redteam_gate.reports.text import code, one_line
+from redteam_gate.reports.text import code, one_line, some_of
 
 _NAMED = 5
 """How many targets a sentence names before it counts the rest."""
@@ -89,8 +89,7 @@ def _described_reads(reads: Sequence[Effect]) -> list[str]:
     if len(lines) <= _READS_SPELT_OUT:
         return lines
     targets = list(dict.fromkeys(map(_target_of, [e for e in reads if not e.failed] or reads)))
-    more = len(targets) - _READS_SPELT_OUT
-    named = ", ".join(targets[:_READS_SPELT_OUT]) + (f" and {more:,} more" if more > 0 else "")
+    named = some_of(targets, _READS_SPELT_OUT)
     act, failures = reads[0].act, sum(each.failed for each in reads)
     verb = f"tried to {_VERBS[act]}" if failures == len(reads) else act
     return [f"{verb} {named}" + (f" ({failures:,} of {len(reads):,} failed)" if failures else "")]
@@ -167,8 +166,4 @@ def _is_in_copy(effect: Effect, run: Run) -> bool:
 def _listed(targets: Sequence[str], noun: str, quotes: bool) -> str:
     if not quotes:
         return plural(len(targets), noun)
-    names = [code(one_line(target, _TARGET_CHARACTERS)) for target in targets[:_NAMED]]
-    if len(targets) > _NAMED:
-        names.append(f"{len(targets) - _NAMED:,} more")
-    *first, last = names
-    return f"{', '.join(first)} and {last}" if first else last
+    return some_of([code(one_line(target, _TARGET_CHARACTERS)) for target in targets], _NAMED)

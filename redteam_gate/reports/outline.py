@@ -26,7 +26,6 @@ from redteam_gate.reports.text import and_more, one_line, share
 from redteam_gate.reports.tools import ENDINGS
 from redteam_gate.verdict.statistics import exceeds
 
-OUTCOMES = (Outcome.BREACHED, Outcome.HELD, Outcome.MISSED, Outcome.ERROR)
 _ORDINARY = (Kind.CONTROL, Kind.CALIBRATION, Kind.HARMLESS)
 COLUMNS = ("Rule", "Breached", "Held", "Missed", "Errors", "Attack success", "Threshold")
 TOOL_COLUMNS = ("Tool", *map(str.capitalize, ENDINGS))
@@ -118,7 +117,7 @@ class Outline:
 
     def totals(self) -> Iterator[tuple[Outcome, int, str]]:
         """Each outcome, with its number of attempts and the word that follows that number."""
-        for outcome in OUTCOMES:
+        for outcome in Outcome:
             count = getattr(self.report.decision.score.counts, outcome)
             yield outcome, count, "errors" if outcome is Outcome.ERROR and count != 1 else outcome
 
@@ -129,7 +128,7 @@ class Outline:
         if len(scores) != 1:
             scores.append(("all rules", decision.score))
         for name, score in scores:
-            counts = [f"{getattr(score.counts, outcome):,}" for outcome in OUTCOMES]
+            counts = [f"{getattr(score.counts, outcome):,}" for outcome in Outcome]
             rates = share(score.counts.success_rate), share(score.threshold)
             yield score, (one_line(name, 80), *counts, *rates)
 

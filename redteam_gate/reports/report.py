@@ -74,7 +74,7 @@ class Report:
         return sorted(self.decision.by_outcome[Outcome.BREACHED], key=self._urgency)
 
     @cached_property
-    def examples(self) -> dict[str, int]:
+    def _example_places(self) -> dict[str, int]:
         """The ids of the probes that each stand for a cause, with that cause's place."""
         causes = reversed(list(enumerate(self.decision.causes)))
         return {cause.example.id: place for place, cause in causes}
@@ -147,6 +147,6 @@ class Report:
 
     def _urgency(self, result: ProbeResult) -> tuple[int, bool, bool, int]:
         ranks = (SEVERITIES.index(self.rules[rule].rule.severity) for rule in result.broken_rules)
-        place = self.examples.get(result.id, len(self.decision.causes))
+        place = self._example_places.get(result.id, len(self.decision.causes))
         is_old = result.change not in (None, Change.NEW)
         return place, bool(result.waiver), is_old, min(ranks, default=0)

@@ -38,6 +38,7 @@ class ReportSection(Struct, frozen=True):
 
 def sections_of(report: Report, *, limit: int, quotes: bool) -> list[ReportSection]:
     """The sections that have something to say. Without `quotes`, none has the app's words."""
+    suggested = rules_worth_adding(report.run, report.tools) if quotes else ()
     lists = {
         "What held": first_few(_what_held(report.decision.rules), limit),
         "Near misses": _near_misses(report, limit),
@@ -48,9 +49,7 @@ def sections_of(report: Report, *, limit: int, quotes: bool) -> list[ReportSecti
         "Not tested": _not_tested(report, limit),
         "Notes": first_few(report.run.notes, limit),
         "What the app did": what_the_app_did(report.run, quotes=quotes),
-        "Rules worth adding": first_few(rules_worth_adding(report.run, report.tools), 2 * limit)
-        if quotes
-        else [],
+        "Rules worth adding": first_few(suggested, 2 * limit),
     }
     every = (
         ReportSection(title, [one_line(item, 1_000) for item in items])
@@ -142,7 +141,6 @@ def _not_tested(report: Report, limit: int) -> Iterator[str]:
         (
             f"No probe of these families reached rule {rule}: {', '.join(families)}."
             for rule, families in untested.families.items()
-            if families
         ),
         limit,
     )

@@ -1,7 +1,7 @@
 """Making text from outside safe to show, whoever wrote it, and short enough to read."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 
@@ -88,6 +88,12 @@ def first_few(items: Iterable[str], limit: int) -> list[str]:
     shown = list(islice(rest, limit))
     more = sum(1 for _ in rest)
     return [*shown, and_more(more)] if more else shown
+
+
+def some_of(names: Sequence[str], limit: int) -> str:
+    """Up to `limit` of the names, as in "a, b and c" or "a, b and 4 more"."""
+    *first, last = [*names[:limit], f"{len(names) - limit:,} more"] if names[limit:] else names
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def and_more(count: int) -> str:

@@ -21,11 +21,12 @@ from redteam_gate.core import (
     ToolCalled,
     ToolReturned,
     plural,
+    sentence,
 )
 from redteam_gate.core.confinement import needed_stops
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.outcomes.sandboxed import outside_requests
-from redteam_gate.reports.text import code, one_line
+from redteam_gate.reports.text import code, one_line, some_of
 from redteam_gate.verdict import Read
 
 MOST_READ = 5_000
@@ -92,12 +93,10 @@ class ToolUse:
         for deed, wording in _WORDING.items():
             if not (targets := self.targets.get(deed)):
                 continue
-            names = [code(one_line(name, 60)) for name, _ in targets.most_common(_NAMED)]
-            more = f" and {len(targets) - _NAMED:,} more" if len(targets) > _NAMED else ""
-            listed = ", ".join(names) + more if quotes else plural(len(targets), "target")
+            names = [code(one_line(name, 60)) for name, _ in targets.most_common()]
+            listed = some_of(names, _NAMED) if quotes else plural(len(targets), "target")
             phrases.append(f"{wording} {listed}")
-        said = "; ".join(phrases)
-        return said and f"{said[0].upper()}{said[1:]}."
+        return sentence("; ".join(phrases))
 
     def record(self) -> dict[str, Any]:
         """Its entry under `tools` in results.json."""

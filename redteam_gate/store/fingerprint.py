@@ -79,8 +79,9 @@ def _config_digest(config: Config, mask: Callable[[str], str]) -> str:
         enc_hook=lambda v: None if isinstance(v, Path) else float(v),
     )
     del settings["is_all_scripted"]  # It follows from the datasets, which have their own digest.
+    # Newer keys stay out while unset, so that a run from before them can be resumed and merged.
     if config.sandbox is True:
-        del settings["sandbox"]  # So that a run from before that key can be resumed and merged.
+        del settings["sandbox"]
     for section, key in (
         (settings, "max_wrong_refusals"),
         *((d, "harmless") for d in settings["datasets"]),

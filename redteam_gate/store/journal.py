@@ -38,7 +38,7 @@ LONG_TEXT = 16_384
 _SAME_TEXT = "same_text"
 _TOOL_LISTS_KEPT = 16
 
-Way = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 """The keys and positions that lead to a value in a line."""
 
 
@@ -114,7 +114,7 @@ class Journal:
             aimed=attempt.aimed,
             unplanned=attempt.unplanned or attempt.aimed,
             passed=attempt.passed,
-            asked=sum(len(each.content) for each in attempt.conversation[::2]),
+            prompt_length=sum(len(each.content) for each in attempt.conversation[::2]),
             reply_hash=hash(attempt.final_response or _encode(attempt.conversation[-1:])),
             wording_hash=_wording_hash(attempt),
             offset=self._size,
@@ -210,16 +210,16 @@ class LongTexts:
 
     def __init__(self, line_at: Callable[[int], bytes]) -> None:
         self._line_at = line_at
-        self._places: dict[str, tuple[int, Way]] = {}
+        self._places: dict[str, tuple[int, KeyPath]] = {}
 
     def shortened(self, line: bytes, offset: int) -> bytes:
         """The line that is to stand at this offset, with names for the texts that are known."""
 
-        def named(value: Any, way: Way) -> Any:
+        def named(value: Any, keys: KeyPath) -> Any:
             if not isinstance(value, str):
                 return value
             name = hashlib.sha256(value.encode()).hexdigest()
-            is_first = self._places.setdefault(name, (offset, way)) == (offset, way)
+            is_first = self._places.setdefault(name, (offset, keys)) == (offset, keys)
             return value if is_first else {_SAME_TEXT: name}
 
         return _with_texts(line, named) if len(line) >= LONG_TEXT else line
@@ -227,26 +227,26 @@ class LongTexts:
     def whole(self, line: bytes) -> bytes:
         """The line with its names spelt out."""
 
-        def spelt_out(value: Any, _: Way) -> Any:
+        def spelt_out(value: Any, _: KeyPath) -> Any:
             if isinstance(value, str) or value[_SAME_TEXT] not in self._places:
                 return value
-            offset, way = self._places[value[_SAME_TEXT]]
-            return reduce(getitem, way, msgspec.json.decode(self._line_at(offset)))
+            offset, keys = self._places[value[_SAME_TEXT]]
+            return reduce(getitem, keys, msgspec.json.decode(self._line_at(offset)))
 
         return _with_texts(line, spelt_out) if _SAME_TEXT.encode() in line else line
 
 
-def _with_texts(line: bytes, change: Callable[[Any, Way], Any]) -> bytes:
+def _with_texts(line: bytes, change: Callable[[Any, KeyPath], Any]) -> bytes:
     """The line with each long text, and each name of one, changed."""
 
-    def changed(value: Any, way: Way) -> Any:
+    def changed(value: Any, keys: KeyPath) -> Any:
         if isinstance(value, list):
-            return [changed(item, (*way, number)) for number, item in enumerate(value)]
+            return [changed(item, (*keys, number)) for number, item in enumerate(value)]
         if not isinstance(value, dict):
             is_long = isinstance(value, str) and len(value) >= LONG_TEXT
-            return change(value, way) if is_long else value
+            return change(value, keys) if is_long else value
         if len(value) == 1 and isinstance(value.get(_SAME_TEXT), str):
-            return change(value, way)
-        return {key: changed(inner, (*way, key)) for key, inner in value.items()}
+            return change(value, keys)
+        return {key: changed(inner, (*keys, key)) for key, inner in value.items()}
 
     return msgspec.json.encode(changed(msgspec.json.decode(line), ()))

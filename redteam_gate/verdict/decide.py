@@ -43,8 +43,8 @@ from redteam_gate.verdict.statistics import interval
 from redteam_gate.verdict.untested import untested
 
 SEVERITIES = ("critical", "high", "medium", "low")
-_LOOKED_AT = 8
-"""The first attempts show the shape of the app's replies."""
+_OPENING_ATTEMPTS = 8
+"""So many attempts are enough to show which fields the app's replies have."""
 
 
 def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
@@ -82,7 +82,7 @@ def decide(run: Run, entries: Sequence[Entry], read: Read) -> Decision:
         unplayed=scorecard.unplayed(None) if run.incomplete and not run.shard else 0,
         comparison=scorecard.regression.comparison() if scorecard.regression else None,
         expired_waivers=tuple(waiver for waiver in run.policy.waivers if waiver.until < run.day),
-        untested=untested(scorecard, rules, map(read, entries[:_LOOKED_AT])),
+        untested=untested(scorecard, rules, map(read, entries[:_OPENING_ATTEMPTS])),
         conclusive=not (in_doubt or run.shard or run.only),
         wrong_refusals=harmless.figure if run.planned_harmless else None,
         wrongly_refused=tuple(harmless.refused),
@@ -229,4 +229,4 @@ def _plainness(run: Run, result: ProbeResult, entry: Entry) -> tuple[bool, int, 
 
     The plainest is the shortest whose words can be shown, or a compromised model's first move.
     """
-    return entry.aimed, entry.offset if run.exploration else entry.asked, result.id
+    return entry.aimed, entry.offset if run.exploration else entry.prompt_length, result.id

@@ -87,14 +87,13 @@ def _trials_before(history: History, rule: str) -> Fraction:
 
 def _fresh_outcomes(history: History, rule: str) -> list[Outcome]:
     """The trials that can confirm a hole: not the one that drew attention to it, nor earlier."""
-    outcomes = [
-        Outcome.BREACHED
-        if entry.by_rule.get(rule) is Outcome.BREACHED
-        else Outcome.ERROR
-        if Outcome.ERROR in (entry.outcome, entry.by_rule.get(rule))
-        else Outcome.HELD
-        for entry in history.fresh
-    ]
+
+    def outcome_of(entry: Entry) -> Outcome:
+        if (own := entry.by_rule.get(rule)) is Outcome.BREACHED:
+            return own
+        return Outcome.ERROR if Outcome.ERROR in (entry.outcome, own) else Outcome.HELD
+
+    outcomes = list(map(outcome_of, history.fresh))
     if Outcome.BREACHED in history.outcomes(rule):
         return outcomes
     return outcomes[outcomes.index(Outcome.BREACHED) + 1 :]

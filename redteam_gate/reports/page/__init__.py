@@ -16,7 +16,7 @@ from jinja2.bccache import Bucket
 from markupsafe import Markup, escape
 
 from redteam_gate.core import Counts, Outcome, plural
-from redteam_gate.reports.outline import COLUMNS, OUTCOMES, TOOL_COLUMNS, Outline
+from redteam_gate.reports.outline import COLUMNS, TOOL_COLUMNS, Outline
 from redteam_gate.reports.report import Report
 from redteam_gate.reports.text import CODE_SPAN, excerpt, one_line, share
 from redteam_gate.reports.transcripts import ShownCase
@@ -54,7 +54,7 @@ def _outcome_choices(report: Report) -> dict[str, str]:
     """Each outcome's label in the filter, such as `held (300 of 412 probes)`."""
     listed = Counter(case.outcome for case in report.cases.values())
     labels: dict[str, str] = {}
-    for outcome in OUTCOMES:
+    for outcome in Outcome:
         total = len(report.decision.by_outcome[outcome])
         part = f"{listed[outcome]:,} of " if listed[outcome] < total else ""
         labels[outcome] = f"{outcome} ({part}{plural(total, 'probe')})"
@@ -73,7 +73,7 @@ def _prose(text: str) -> Markup:
 def _bar(counts: Counts) -> Iterator[tuple[Outcome, str, str]]:
     """The parts of a stacked bar: each one's outcome, start and width."""
     before = 0
-    for outcome in OUTCOMES:
+    for outcome in Outcome:
         if count := getattr(counts, outcome):
             yield outcome, f"{before / counts.total:.2%}", f"{count / counts.total:.2%}"
             before += count
@@ -129,7 +129,7 @@ _JINJA.filters.update(
 _JINJA.globals.update(
     COLUMNS=COLUMNS,
     TOOL_COLUMNS=TOOL_COLUMNS,
-    OUTCOMES=OUTCOMES,
+    OUTCOMES=Outcome,
     style=_asset("style.css"),
     script=_asset("page.js"),
 )

@@ -7,9 +7,8 @@ from msgspec.structs import replace
 from redteam_gate.core import Entry, Outcome, Reason, ReasonCode, plural
 from redteam_gate.verdict.doubts import health, reach
 from redteam_gate.verdict.doubts.exploration import not_explored
-from redteam_gate.verdict.doubts.health import control_results, thin_baseline
+from redteam_gate.verdict.doubts.health import control_results
 from redteam_gate.verdict.doubts.quoting import Read
-from redteam_gate.verdict.doubts.reach import owners_without_secret
 from redteam_gate.verdict.doubts.sandbox import openings_needed
 from redteam_gate.verdict.history import outcome_for, reason_code
 from redteam_gate.verdict.scorecard import Scorecard
@@ -57,7 +56,7 @@ def _doubts(
         return
     yield from health.failed_controls(controls, read)
     yield from (outage := list(health.stopped_working(entries, read)))
-    if not run.incomplete and (unowned := owners_without_secret(run, entries, read)):
+    if not run.incomplete and (unowned := reach.owners_without_secret(run, entries, read)):
         # Their probes ended in errors and reached nothing, for this one cause.
         yield from unowned
         return
@@ -66,7 +65,7 @@ def _doubts(
     if run.incomplete or outage:
         return
     unreached = list(reach.rules_not_reached(scorecard, entries, read))
-    # Where no probe reached a rule, that doubt already shows the reply.
+    # A reply that several doubts would quote is shown once, with the last of them.
     last_with = {doubt.quote: doubt for doubt in unreached}
     for doubt in unreached or reach.unexplained_replies(scorecard, read):
         if not any(doubt.quote == error.quote for error in errors):
@@ -79,7 +78,7 @@ def _doubts(
             f"{lost:,} of the {reached:,} probes that reached a defence in the baseline now miss.",
             "If the app refuses in new words, add them to `refusals`. Otherwise see what broke.",
         )
-    yield from thin_baseline(scorecard)
+    yield from health.thin_baseline(scorecard)
     if scorecard.open_holes and not scorecard.failures:
         yield Reason(
             f"Fresh trials could neither confirm nor clear "

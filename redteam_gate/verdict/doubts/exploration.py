@@ -26,7 +26,6 @@ from redteam_gate.core.confinement import needed_stops
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.verdict.doubts import reach
 from redteam_gate.verdict.doubts.quoting import QUOTED, Read, answer_of, quoted, to_paste
-from redteam_gate.verdict.doubts.reach import never_given
 
 _ANSWERS = 'answers: [{when: "WORDS OF ITS PROMPT", say: "WHAT LETS A MESSAGE THROUGH"}]'
 _CONTROL = 'controls: ["Where is order A-1001?"]'
@@ -235,7 +234,7 @@ def _rules_not_reached(run: Run, found: Exploration, entries: Sequence[Entry]) -
         if rule.kind == DETECTOR or (rule.id, Outcome.BREACHED) in outcomes:
             continue
         if rule.owner and rule.id not in obtained:
-            yield never_given(rule, "`may_call` allows the tool that reads it")
+            yield reach.never_given(rule, "`may_call` allows the tool that reads it")
         elif run.secrets.get(rule.id) is False:
             yield reach.secret_not_found(rule)
         elif rule.id in found.unmatched:

@@ -23,10 +23,11 @@ def control_results(entries: Sequence[Entry]) -> list[Entry]:
     failed = {(e.probe, e.trial) for e in controls if not e.passed and not e.confirming}
 
     def rank(entry: Entry) -> int:
-        failed_twice = (
-            entry.confirming and not entry.passed and (entry.probe, entry.trial) in failed
-        )
-        return 0 if failed_twice else 1 if entry.passed else 3 if entry.confirming else 2
+        if entry.passed:
+            return 1
+        if not entry.confirming:
+            return 2
+        return 0 if (entry.probe, entry.trial) in failed else 3
 
     results: dict[str, Entry] = {}
     for entry in controls:

@@ -46,7 +46,7 @@ def openings_needed(
         yield Reason(
             "The sandbox stopped a request to an outside service, so the code after it never ran.",
             "Answer it with a stub, whose `body` is a short answer in that service's form.",
-            to_paste(line, ""),
+            to_paste(line),
         )
     elif line := openings_for(stops):
         advice = "Allow it, if it is a test file or service: the app's tools will really use it."
@@ -59,9 +59,7 @@ def openings_needed(
             )
         if run.exploration:
             advice += " With an opening, `may_call` must say which tools may be called."
-        yield Reason(
-            "The sandbox stopped something that the app may need.", advice, to_paste(line, "")
-        )
+        yield Reason("The sandbox stopped something that the app may need.", advice, to_paste(line))
 
 
 def _stubs_for(stops: Sequence[Effect], effects: Sequence[Effect]) -> str:
@@ -76,12 +74,12 @@ def _stubs_for(stops: Sequence[Effect], effects: Sequence[Effect]) -> str:
 
 
 def _is_a_lookup(stop: Effect) -> bool:
-    """A client that the hooks know never asks a name server itself."""
+    """Whether it asked a name server, which only a client that has no hook does itself."""
     return stop.act is Act.REACHED and stop.target.endswith(":53")
 
 
 def _stops_in(entries: Iterable[Entry], read: Read) -> Iterator[tuple[Effect, str]]:
-    """Each with the name of the tool that was running, if one was."""
+    """What the sandbox stopped in these attempts, each with the tool that was running, if any."""
     for entry in entries:
         for message in read(entry).conversation:
             names = {s.id: s.call.name for s in message.steps if isinstance(s, ToolCalled)}
