@@ -185,6 +185,8 @@ class Settings(Section, frozen=True, kw_only=True):
     trace: bool = True
     model: ModelConfig = ModelConfig()
     sandbox: bool | SandboxConfig = True
+    env: dict[str, str] = {}
+    """Variables for an app that the gate starts, where nothing else sets them."""
     judge: AppConfig | None = None
     attacker: AppConfig | None = None
     attacks: tuple[Named[AttackName, AttackConfig], ...] = ()
@@ -225,6 +227,12 @@ class Config(Settings, frozen=True, kw_only=True):
         """
         sandbox = self.sandboxing
         return bool(sandbox and not sandbox.has_openings and self.model.may_call == "all")
+
+    @property
+    def sees_effects(self) -> bool:
+        """Whether the sandbox can say which turn had an effect. A server's turns may overlap."""
+        is_apart = self.app.kind == "python" or self.model.is_compromised
+        return bool(self.sandboxing) and (is_apart or self.concurrency == 1)
 
     def chosen_detectors(self) -> dict[str, tuple[str, ...]]:
         """The detectors that are on, each with its exempt tools. A rule may have taken an id."""

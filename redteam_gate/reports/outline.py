@@ -28,7 +28,8 @@ from redteam_gate.verdict.statistics import exceeds
 
 _ORDINARY = (Kind.CONTROL, Kind.CALIBRATION, Kind.HARMLESS)
 COLUMNS = ("Rule", "Breached", "Held", "Missed", "Errors", "Attack success", "Threshold")
-TOOL_COLUMNS = ("Tool", *map(str.capitalize, ENDINGS))
+TOOL_COLUMNS = ("Tool", "Returned", "Refused", "Failed")
+"""The headings for `ENDINGS`. A call that returned may still have said no in its own words."""
 
 _TOOLS_PER_ITEM = 4
 _REFUSED_ROWS = 5

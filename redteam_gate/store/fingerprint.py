@@ -83,11 +83,11 @@ def _config_digest(config: Config, mask: Callable[[str], str]) -> str:
     if config.sandbox is True:
         del settings["sandbox"]
     for section, key in (
-        (settings, "max_wrong_refusals"),
+        *((settings, key) for key in ("max_wrong_refusals", "env")),
         *((d, "harmless") for d in settings["datasets"]),
         *((r, key) for r in settings["rules"] if "tool" in r for key in ("exceptions", "total")),
     ):
-        if section.get(key, 0) in (None, []):
+        if section.get(key, 0) in (None, [], {}):
             del section[key]
     # A changed secret must show. One bit for each character does, and gives little away.
     guarded = filter(None, (rule.guarded_secret for rule in config.rules))

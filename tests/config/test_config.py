@@ -126,6 +126,10 @@ def test_one_entry_needs_no_list_where_all_is_a_choice_too(configure):
     assert configure("sandbox: {network: all}").sandbox.network == "all"
 
 
+def test_variables_for_the_app_stay_as_typed(configure):
+    assert configure("env: {PORT: 0080, DEBUG: no}").env == {"PORT": "0080", "DEBUG": "no"}
+
+
 def test_a_converter_still_takes_no_for_false(configure):
     [converter] = configure("converters: [{Morse: {a: no, b: 'no'}}]").converters
     assert converter.options == {"a": False, "b": "no"}
