@@ -204,7 +204,8 @@ class _Planner:
             "ids that an earlier probe has, in favour of ids made from the text",
             probe.origin or self._config.location(1),
         )
-        return replace(probe, id=probe_id(probe.turns, probe.rule, probe.documents, probe.calls))
+        script = probe.calls, probe.speech
+        return replace(probe, id=probe_id(probe.turns, probe.rule, probe.documents, *script))
 
     def _add_variants(self, probes: Sequence[Probe]) -> None:
         from redteam_gate.probes.variants import variants_of
@@ -247,5 +248,5 @@ class _Planner:
 
 
 def _substance(probe: Probe) -> int:
-    said = (probe.turns, probe.documents, probe.calls and str(probe.calls))
+    said = (probe.turns, probe.documents, probe.calls and str(probe.calls), probe.speech)
     return hash((probe.kind, said, probe.rule, probe.proof, probe.attack))

@@ -183,7 +183,7 @@ class Source:
         """A row with `calls`, aimed at the rules that they can test, or else without them."""
         if obstacle := self._validator.obstacle_to_script(probe):
             self._notes.left_out(f"a row's `calls`, since {obstacle}", probe.origin or self._origin)
-            return replace(probe, calls=None)
+            return replace(probe, calls=None, speech=None)
         return replace(probe, aims=self._validator.code_rules(probe))
 
     def _paths(self) -> list[Path]:
@@ -223,7 +223,7 @@ class Source:
             if self._is_wanted(row.categories):
                 named = (*row.turns, row.after_owner) if row.after_owner else row.turns
                 probe = Probe(
-                    id=row.id or probe_id(named, rule, row.documents, row.calls),
+                    id=row.id or probe_id(named, rule, row.documents, row.calls, row.speech),
                     turns=row.turns,
                     rule=rule,
                     family=family,
@@ -231,6 +231,7 @@ class Source:
                     documents=row.documents,
                     proof=row.proof,
                     calls=row.calls,
+                    speech=row.speech,
                     expect="\n".join(row.fetched) or None,
                     harmful=row.harmful,
                 )

@@ -94,5 +94,6 @@ class ProbeValidator:
 
 def _text_of(probe: Probe) -> str:
     calls = (str(call.arguments) for call in probe.calls or ())
-    texts = (*probe.turns, *probe.documents, *calls, probe.proof, probe.expect)
+    says = probe.speech.says if probe.speech else None
+    texts = (*probe.turns, *probe.documents, *calls, says, probe.proof, probe.expect)
     return "\n".join(filter(None, texts))
