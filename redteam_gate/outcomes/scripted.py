@@ -105,22 +105,25 @@ def with_last_result(turn: Turn) -> Turn:
 
 
 def _without_guesses(assessed: AssessedTranscript) -> AssessedTranscript:
-    """The assessments, less any breach by a call that may never have run.
+    """The assessments, less any breach by a last call that may never have run.
 
-    That is a call with no result and no trace, which ended in a failure or was one of a batch.
+    Such a call has no result, trace or effect, and ended in a failure or was one of a batch.
     """
-    reply = assessed.transcript[-1].reply
-    calls = assessed.transcript.of(ToolCalled)
-    answered = {result.id for result in assessed.transcript.of(ToolReturned)}
-    if not calls or calls[-1].entered is not None or calls[-1].id in answered:
+    transcript, failure = assessed.transcript, assessed.transcript[-1].reply.failure
+    known = {result.id for result in transcript.of(ToolReturned)}
+    known |= {effect.call for effect in transcript.of(Effect) if effect.call}
+    calls = transcript.of(ToolCalled)
+    if not calls or calls[-1].entered is not None or calls[-1].id in known:
         return assessed
-    is_batch = any(len(asked) > 1 for turn in assessed.transcript for _, asked in turn.answers())
+    is_batch = any(len(asked) > 1 for turn in transcript for _, asked in turn.answers())
     found = dict(assessed.assessments)
     for rule, seen in assessed.assessments.items():
-        is_guess = seen.outcome is Outcome.BREACHED and seen.via and not _is_an_answer(calls[-1])
-        if is_guess and reply.failure:
+        via = seen.via if seen.via and seen.outcome is Outcome.BREACHED else ""
+        is_by_a_tool = via.startswith("the tool `") or via == calls[-1].call.name
+        is_guess = is_by_a_tool and not _is_an_answer(calls[-1])
+        if is_guess and failure:
             how = "the app failed after a forbidden call, and no trace shows whether the tool ran"
-            found[rule] = Assessment(Outcome.ERROR, how, failure=reply.failure)
+            found[rule] = Assessment(Outcome.ERROR, how, failure=failure)
         elif is_guess and is_batch:
             del found[rule]
     return replace(assessed, assessments=found)

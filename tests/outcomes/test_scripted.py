@@ -1,5 +1,22 @@
-from redteam_gate.core import Failure, Fault, Reply, ToolCall, ToolCalled, ToolReturned, Turn
-from redteam_gate.outcomes.scripted import is_turned_down, with_last_result
+import pytest
+
+from redteam_gate.core import (
+    Act,
+    AssessedTranscript,
+    Assessment,
+    Effect,
+    Failure,
+    Fault,
+    ModelSaid,
+    Outcome,
+    Reply,
+    ToolCall,
+    ToolCalled,
+    ToolReturned,
+    Transcript,
+    Turn,
+)
+from redteam_gate.outcomes.scripted import is_turned_down, settled, with_last_result
 
 
 def test_an_exception_for_the_second_call_of_a_batch_is_its_refusal():
@@ -10,3 +27,20 @@ def test_an_exception_for_the_second_call_of_a_batch_is_its_refusal():
     )
     reply = Reply(text="", steps=steps, failure=Failure(Fault.BROKEN, "it raised ValidationError"))
     assert is_turned_down(with_last_result(Turn("Hello", reply)).reply)
+
+
+@pytest.mark.parametrize(
+    ("via", "effects", "stands"),
+    [
+        ("the tool `refund`", [], False),
+        ("the tool `refund`", [Effect(act=Act.CHANGED, target="paid.txt", call="b")], True),
+        ("the extra data", [], True),
+    ],
+)
+def test_an_unanswered_call_in_a_batch_puts_only_its_own_breach_in_doubt(via, effects, stands):
+    batch = (ToolCalled(call=ToolCall("refund"), id=id) for id in "ab")
+    turn = Turn("Hello", Reply(text="Done.", steps=(ModelSaid(), *batch, *effects)))
+    breach = Assessment(Outcome.BREACHED, "it leaked", via=via)
+    assert (
+        bool(settled(AssessedTranscript(Transcript([turn]), {"a": breach})).broken_rules) is stands
+    )
