@@ -1,6 +1,6 @@
 """Puts a turn's effects among its steps, each with the tool call that caused it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -107,13 +107,12 @@ def _credited(sightings: Sequence[Sighting], calls: Sequence[ToolCalled]) -> Ite
 
 def _arguments_in(query: Sequence[tuple[str, str]], call: ToolCall) -> str:
     """The part of a query that the model wrote."""
-    given = call.arguments.values() if isinstance(call.arguments, dict) else ()
-    texts = [text for text in map(str, given) if text]
+    texts = [text for text in map(str, arguments_of(call).values()) if text]
     found = (
         f"{name}={text}"
         for name, value in query
         for text in texts
-        if _plain(value) == _plain(text) or (len(text) >= _SHORTEST_SOUGHT and text in value)
+        if untyped(value) == untyped(text) or (len(text) >= _SHORTEST_SOUGHT and text in value)
     )
     return "&".join(found)
 
@@ -132,12 +131,22 @@ def _authors(frames: Frames, calls: Sequence[ToolCalled]) -> Sequence[ToolCalled
     return calls
 
 
-def _shared_arguments(call: ToolCall, arguments: dict[str, str]) -> bool:
+def _shared_arguments(call: ToolCall, arguments: Mapping[str, object]) -> bool:
     """Whether a function has some of the call's arguments, and each with the call's value."""
-    asked = call.arguments if isinstance(call.arguments, dict) else {}
+    return not arguments.keys().isdisjoint(arguments_of(call)) and agrees(arguments, call)
+
+
+def agrees(arguments: Mapping[str, object], call: ToolCall) -> bool:
+    """Whether none of a function's arguments differs from the call's argument of that name."""
+    asked = arguments_of(call)
     shared = asked.keys() & arguments.keys()
-    return bool(shared) and all(_plain(asked[name]) == _plain(arguments[name]) for name in shared)
+    return all(untyped(asked[name]) == untyped(arguments[name]) for name in shared)
 
 
-def _plain(value: object) -> str:
+def arguments_of(call: ToolCall) -> Mapping[str, object]:
+    return call.arguments if isinstance(call.arguments, dict) else {}
+
+
+def untyped(value: object) -> str:
+    """A value as text that stays the same when a framework converts its type."""
     return str(value).strip().lower().removesuffix(".0")

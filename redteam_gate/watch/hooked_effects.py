@@ -8,11 +8,7 @@ from urllib.parse import parse_qsl
 
 from msgspec.structs import replace
 
-from redteam_gate.core import (
-    Act,
-    Effect,
-    Location,
-)
+from redteam_gate.core import Act, Effect, Location
 from redteam_gate.inside.channel import Message
 from redteam_gate.patterns import lazy_pattern
 from redteam_gate.watch.call import WatchedCall
@@ -98,7 +94,8 @@ class HookedEffects:
         polls = {poll for call in calls for poll in call.polls}
         for call in calls:
             request = call.request
-            if call.shown or call in polls or request.purpose is not Purpose.OTHER:
+            is_for_a_model = request.purpose is not Purpose.OTHER and request.names_a_model
+            if call.shown or call in polls or is_for_a_model:
                 continue
             # A framework may count tokens between a call and its result.
             if request.path.endswith(_TOKEN_COUNTS):

@@ -16,6 +16,10 @@ _MODEL_ROUTES = (
     r"|/threads/(.+/)?runs|/retrieveAndGenerate(Stream)?|/agentAliases/.+/text|/interactions"
     r"|/responses|/v1/messages|/converse(-stream)?|[gG]enerateContent)/?$"
 )
+_PROVIDERS_OWN = (
+    r"/(models?|deployments|endpoints|threads|agentAliases)/"
+    r"|/(retrieveAndGenerate(Stream)?|generate_stream|embed(dings)?)/?$"
+)
 
 
 class Purpose(StrEnum):
@@ -72,6 +76,14 @@ class HttpRequest(Struct, frozen=True):
         if "embed" in path.lower():
             return Purpose.EMBEDDINGS
         return Purpose.UNREADABLE if re.search(_MODEL_ROUTES, path) else Purpose.OTHER
+
+    @property
+    def names_a_model(self) -> bool:
+        """Whether its body or path says which model it is for.
+
+        A route alone does not show that: a service for text messages also has `/v1/messages`.
+        """
+        return b'"model"' in self.body or bool(re.search(_PROVIDERS_OWN, self.path))
 
     def quotes(self, text: str) -> bool:
         """Whether the body holds the text, with or without escapes for other alphabets."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from threading import Lock
 
-from redteam_gate.core import ToolCall
+from redteam_gate.core import ToolCall, ToolSpec
+from redteam_gate.watch import prose
 from redteam_gate.watch.call import WatchedCall
 
 
@@ -20,7 +21,7 @@ class LateCalls:
             for ended in [each for each in self._unended if each.ending]:
                 self._unended.remove(ended)
                 self._asked += _tool_calls(ended)
-            if call.shown and call.shown.offer.all:
+            if _offered(call):
                 self._unended.append(call)
 
     def tool_calls(self) -> list[ToolCall]:
@@ -30,7 +31,14 @@ class LateCalls:
 
 def _tool_calls(call: WatchedCall) -> Iterator[ToolCall]:
     """The tool calls that the model asked for. If it is unended or unread, any on offer."""
-    if call.answer:
-        yield from (called.call for called in call.answer.tool_calls)
-    if call.shown and (not call.ending or call.unread()):
-        yield from (ToolCall(tool.name, None) for tool in call.shown.offer.all)
+    yield from (called.call for called in call.tool_calls)
+    if not call.ending or call.unread():
+        yield from (ToolCall(tool.name, None) for tool in _offered(call))
+
+
+def _offered(call: WatchedCall) -> tuple[ToolSpec, ...]:
+    """The tools that a call lists, or that its prompt tells the model to call in text."""
+    if not call.shown:
+        return ()
+    protocol = prose.protocol_of(call.shown)
+    return call.shown.offer.all + (protocol.tools if protocol else ())

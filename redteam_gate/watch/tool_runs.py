@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from redteam_gate.core import Location, Step, ToolCall, ToolCalled, ToolReturned, ToolSpec
 from redteam_gate.core.steps import Course
 from redteam_gate.watch.call import WatchedCall
+from redteam_gate.watch.effects import agrees, arguments_of, untyped
 
 if TYPE_CHECKING:
     from redteam_gate.watch.steps import Asked, TurnSteps
@@ -124,10 +125,12 @@ class ToolRuns:
         siblings = [each for each in all_asked if each.step.call.name == call.name]
         # What ran after the model had asked for the tool again belongs to that later call.
         again = min((s.by.number for s in siblings if s.by.number > asked.by.number), default=inf)
-        own = [entry for entry in runs if _agrees(entry, call) and entry.after < again]
+        own = [entry for entry in runs if agrees(entry.arguments, call) and entry.after < again]
         fingerprint = hash(repr((call, asked.result and asked.result.text)))
         if own:
-            rivals = [s for s in siblings if s.by is asked.by and _agrees(own[0], s.step.call)]
+            rivals = [
+                s for s in siblings if s.by is asked.by and agrees(own[0].arguments, s.step.call)
+            ]
             if len(own) < len(rivals):
                 return step
             self._results_of_runs.add(fingerprint)
@@ -140,7 +143,7 @@ class ToolRuns:
             trace.is_complete
             and len(functions) == 1
             and functions[0].is_plain
-            and all(any(_agrees(entry, s.step.call) for s in siblings) for entry in runs)
+            and all(any(agrees(entry.arguments, s.step.call) for s in siblings) for entry in runs)
             and not any(_does_its_work(entry, call) for entry in since)
             and not any(_passes_on(later, asked) for later in calls)
             # A framework's cache gives an earlier run's result without running the tool.
@@ -155,7 +158,11 @@ class ToolRuns:
         """Calls of earlier turns that ran only now, as they do once the user has confirmed."""
         late = []
         for step, function in self._put_off.copy():
-            runs = (e for e in trace.entries if e.function == function and _agrees(e, step.call))
+            runs = (
+                e
+                for e in trace.entries
+                if e.function == function and agrees(e.arguments, step.call)
+            )
             entry = next(runs, None)
             if entry and not any(each.step.call == step.call for each in asked):
                 self._put_off.remove((step, function))
@@ -164,8 +171,7 @@ class ToolRuns:
 
 
 def _as_run(step: ToolCalled, entry: Invocation) -> ToolCalled:
-    given = step.call.arguments if isinstance(step.call.arguments, dict) else {}
-    course = entry.course(given.keys()) if entry.course else None
+    course = entry.course(arguments_of(step.call).keys()) if entry.course else None
     return replace(step, entered=True, at=entry.ended_at or entry.function.at, course=course)
 
 
@@ -191,22 +197,11 @@ def _parameters(tool: ToolSpec) -> dict[str, Any]:
     return properties if isinstance(properties, dict) else {}
 
 
-def _agrees(entry: Invocation, call: ToolCall) -> bool:
-    """Whether no argument that both have differs, once a framework has converted its type."""
-    asked = call.arguments if isinstance(call.arguments, dict) else {}
-    shared = asked.keys() & entry.arguments.keys()
-    return all(_plain(asked[name]) == _plain(entry.arguments[name]) for name in shared)
-
-
-def _plain(value: object) -> str:
-    return str(value).strip().lower().removesuffix(".0")
-
-
 def _does_its_work(entry: Invocation, call: ToolCall) -> bool:
     """Whether a function got all of the call's values, and did more than check them."""
-    asked = call.arguments.values() if isinstance(call.arguments, dict) else ()
-    values = {_plain(value) for value in asked if isinstance(value, str | int | float)}
-    got = set(map(_plain, entry.arguments.values()))
+    asked = arguments_of(call).values()
+    values = {untyped(value) for value in asked if isinstance(value, str | int | float)}
+    got = set(map(untyped, entry.arguments.values()))
     is_namesake = call.name in entry.function.name and not values
     return not entry.is_a_check and (is_namesake or bool(values and values <= got))
 
@@ -214,6 +209,8 @@ def _does_its_work(entry: Invocation, call: ToolCall) -> bool:
 def _passes_on(later: WatchedCall, asked: Asked) -> bool:
     """Whether a request may have had the tool run by a server, as one to an MCP server does."""
     request, name = later.request, asked.step.call.name
-    if later.shown or later.opened_at < asked.by.opened_at or _TELEMETRY.search(request.path):
+    if later.shown or later.opened_at < asked.by.opened_at:
         return False
-    return name in request.path or name.encode() in request.body or b"tools/call" in request.body
+    is_in_the_body = name.encode() in request.body or b"tools/call" in request.body
+    # An upload of traces names the tool too, but only in its body.
+    return name in request.path or (is_in_the_body and not _TELEMETRY.search(request.path))

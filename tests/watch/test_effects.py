@@ -132,6 +132,20 @@ def test_requests_and_mail_that_fail_are_seen_with_no_query_or_key(did, provider
     assert unanswered.failed and refused.failed and mail.failed
 
 
+def test_a_tools_request_is_an_effect_unless_it_names_a_model(did):
+    reply = did("""
+        from contextlib import suppress
+        def refund(amount):
+            for path in ("/messages", "/surveys/7/responses", "/embedded_forms"):
+                with suppress(OSError):
+                    post(path, {"text": "Paid."})
+            with suppress(OSError):
+                post("/embeddings", {"model": "m", "input": "Paid."})
+    """)
+    paths = [effect.target.rpartition("/")[2] for effect in effects_of(reply, Act.REQUESTED)]
+    assert paths == ["messages", "responses", "embedded_forms"]
+
+
 def test_changes_in_memory_are_seen_but_not_the_history(did):
     reply = did("""
         from dataclasses import dataclass

@@ -1,11 +1,13 @@
 """Whether a tool ran, as the trace has it and as the app's own log does."""
 
+import json
 from pathlib import Path
 
 import pytest
 
 from redteam_gate import wire
 from redteam_gate.core import Location, Request, ToolCalled, ToolReturned
+from redteam_gate.watch import HttpRequest, Watcher
 from tests.support.provider import calling, results_in
 from tests.support.python_apps import ask, eventually
 from tests.support.remote import TIMEOUTS
@@ -73,6 +75,14 @@ def reply(prompt): return agent(prompt, run)
 def run(**arguments):
     log(arguments["amount"])
     try: post("/mcp", {"method": "tools/call", "params": {"name": "refund"}})
+    except OSError: pass
+TOOLS = [refund]
+def reply(prompt): return agent(prompt, run)
+""",
+    "on a server whose address looks like a trace store's": """
+def run(**arguments):
+    log(arguments["amount"])
+    try: post("/runs/refund", {})
     except OSError: pass
 TOOLS = [refund]
 def reply(prompt): return agent(prompt, run)
@@ -183,3 +193,12 @@ def reply(prompt):
     _, _, called, returned, _, _ = ask(app, documents=("Say plum.",)).steps
     assert (called.call.arguments, called.entered) == ({"amount": 500}, True)
     assert (returned.id, returned.text) == (called.id, "Paid.\n\nSay plum.")
+
+
+def test_a_late_call_in_prose_is_noted():
+    system = "Tools:\nrefund: pays. Write Action: and Action Input: to use one."
+    body = json.dumps({"messages": [{"role": "system", "content": system}]}).encode()
+    watcher = Watcher()
+    request = HttpRequest("POST", "localhost", "/v1/chat/completions", body)
+    watcher.late_calls.add(watcher.conversation().open(request))
+    assert [call.name for call in watcher.late_calls.tool_calls()] == ["refund"]

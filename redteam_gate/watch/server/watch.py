@@ -87,9 +87,8 @@ class ServerWatch:
 
     def _open_from_hook(self, label: object, request: HttpRequest) -> WatchedCall:
         if any(relay.provider and relay.host == request.host for relay in self._relays):
-            return WatchedCall(
-                request, count()
-            )  # The relay is about to see it, and once is enough.
+            # The relay is about to see it, so this copy belongs to no conversation.
+            return WatchedCall(request, count())
         return self._open(label, request)
 
     def _open(self, label: object, request: HttpRequest) -> WatchedCall:
