@@ -13,6 +13,8 @@ Message = dict[str, Any]
 
 IN_TURN, FROM_LEFTOVER = "turn", "leftover"
 """A request's label. A leftover is a thread or task that an earlier turn started."""
+TRACES_TOOLS = "REDTEAM_GATE_TRACES_TOOLS"
+"""The variable that has a server's processes trace the project's code."""
 
 _HEADER = 4
 _FORMAT = 4

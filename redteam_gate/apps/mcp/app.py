@@ -138,8 +138,8 @@ class McpApp:
             for tool in client.tools
         ]
         body = {"system": client.instructions, "tools": tools, "messages": messages}
-        return self._sandbox.as_seen(
-            HttpRequest("POST", "", "/v1/messages", json.dumps(body).encode())
+        return HttpRequest(
+            "POST", "", "/v1/messages", self._sandbox.outside(json.dumps(body)).encode()
         )
 
     def _call(self, caller: Conversation, request: Request, called: ToolCalled) -> Reply:

@@ -8,8 +8,7 @@ from redteam_gate.apps.python.places import Places
 from redteam_gate.apps.server import ServedApp
 from redteam_gate.config import AppConfig, AppContext
 from redteam_gate.core import App, Reply, Request, ToolCall, ToolCalled
-from redteam_gate.inside.channel import Message
-from redteam_gate.inside.effects.hooks import TRACES_TOOLS
+from redteam_gate.inside.channel import TRACES_TOOLS, Message
 from redteam_gate.sandbox import Sandbox
 from redteam_gate.watch import ToolTrace
 from redteam_gate.watch.server import ServerWatch

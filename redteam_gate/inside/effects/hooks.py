@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -16,9 +15,6 @@ from .for_sqlite import hook_sqlite
 from .journal import EffectJournal
 from .mail import hook_smtplib
 from .memory import Memory
-
-TRACES_TOOLS = "REDTEAM_GATE_TRACES_TOOLS"
-"""The variable that has a server's processes trace the project's code."""
 
 _HOOKS = {
     "sqlite3.dbapi2": hook_sqlite,
@@ -38,11 +34,7 @@ class EffectHooks:
         self._memory, self._clues = Memory(self._journal), Clues(self._journal)
         tap.before_request, tap.before_tools = self._before_request, self.wake
         on_import({name: partial(hook, journal=self._journal) for name, hook in _HOOKS.items()})
-        self._tracer = None
-        if TRACES_TOOLS in os.environ:
-            from .tracing import ServerTracer
-
-            self._tracer = ServerTracer(roots, tell)
+        self.after_look: Callable[[], None] = lambda: None
 
     @property
     def is_awake(self) -> bool:
@@ -60,10 +52,9 @@ class EffectHooks:
         self._memory.let_go()
 
     def look(self) -> None:
-        """Report what has changed and run since the last look, and which files are logs."""
+        """Report what has changed since the last look, and which files are logs."""
         self._compare()
-        if self._tracer:
-            self._tracer.report()
+        self.after_look()
 
     def _compare(self) -> None:
         if self._journal.is_on:

@@ -23,6 +23,9 @@ def start() -> None:
     libraries.install(line.tap)
     hooks = import_module(".effects.hooks", __name__)
     line.effects = hooks.EffectHooks(line.tap, settings["roots"], line.tell)
+    if import_module(".channel", __name__).TRACES_TOOLS in os.environ:
+        tracing = import_module(".server_tracer", __name__)
+        line.effects.after_look = tracing.ServerTracer(settings["roots"], line.tell).report
     if settings["serves_tools"]:
         line.effects.wake()
         line.listen()

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-from ..channel import Message
-from ..worker.project import Project
-from ..worker.recorder import Recorder
+from .channel import Message
+from .worker.project import Project
+from .worker.recorder import Recorder
 
 
 class ServerTracer(Project):
