@@ -86,6 +86,7 @@ class AttemptRecorder:
             proof=probe.proof and mask.text(probe.proof),
             attack=probe.attack,
             scripted=bool(probe.script),
+            speech=probe.speech and replace(probe.speech, says=mask.text(probe.speech.says)),
             aimed=bool(probe.harvested),
             unplanned=probe.unplanned,
             findings=findings,
