@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+import sys
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 
 
 def start() -> None:
     from .line import Line, read_settings
     from .servers import label_readers
 
+    _keep_bytecode_of_packages()
     settings = read_settings()
     # The tap sees every address, so the relay's give way to the app's own again.
     for name, value in os.environ.copy().items():
@@ -30,3 +33,18 @@ def start() -> None:
         line.effects.wake()
         line.listen()
     libraries.on_import(label_readers(settings["header"]))
+
+
+def _keep_bytecode_of_packages() -> None:
+    """The gate turns bytecode off for the project's sake, and uv installs packages without any.
+
+    Every start would then compile the app's frameworks anew, which takes seconds.
+    """
+    write = SourceFileLoader.set_data
+
+    def set_data(loader: SourceFileLoader, path: str, data: bytes, **options: int) -> None:
+        if "/site-packages/" in path:
+            write(loader, path, data, **options)
+
+    SourceFileLoader.set_data = set_data  # type: ignore[method-assign, assignment]
+    sys.dont_write_bytecode = False
