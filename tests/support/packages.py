@@ -28,13 +28,13 @@ BACKEND = """
 BUILD_SYSTEM = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
 
-def make_wheel(folder, name, version):
+def make_wheel(folder, name, version, more="Provides-Extra: fast"):
     with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
         info = f"{name}-{version}.dist-info"
         wheel.writestr(f"{name}.py", f"VERSION = '{version}'")
         wheel.writestr(
             f"{info}/METADATA",
-            f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\nProvides-Extra: fast",
+            f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{more}",
         )
         wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
         wheel.writestr(f"{info}/RECORD", "")

@@ -22,6 +22,7 @@ from redteam_gate.apps.install.project import InstallableProject, files_that_def
 from redteam_gate.errors import SetupError
 
 _NOT_SOURCE = (".git", "__pycache__", "node_modules", ".tox", ".mypy_cache", ".ruff_cache")
+_NEWER_PYTHON = re.compile(r"(?:satisfy|requires)\s+Python\s*>=(3\.\d+)")
 
 # Poetry writes `^3.12` as `>=3.12,<4.0`, with `||` between alternatives.
 _WRITE_PYTHONS = """
@@ -47,8 +48,7 @@ def build(
         if project.needs_poetry():
             install_with_poetry(project, installer)
         else:
-            installer.create_venv(project.python())
-            installer.uv(*project.command())
+            _install_with_uv(project, installer, project.python())
         local = dict(_local_packages(venv))
         for path in (path for path, editable in local.items() if not editable):
             installer.uv(
@@ -66,6 +66,26 @@ def build(
             shutil.rmtree(home, ignore_errors=True)
     archives = {path.resolve() for path in local if path.is_file()}
     return archives.union(*(files_that_define(path.resolve()) for path in local))
+
+
+def _install_with_uv(project: InstallableProject, installer: Installer, python: str) -> None:
+    """Installs on this Python, or on the newer one that a pinned package turns out to need."""
+    installer.create_venv(python)
+    try:
+        installer.uv(*project.command())
+    except InstallFailed as error:
+        needed = _NEWER_PYTHON.search(str(error))
+        try:
+            if needed and needed[1] != python:
+                shutil.rmtree(installer.venv)
+                _install_with_uv(project, installer, needed[1])
+            elif command := project.command_without_itself():
+                # Many apps are only ever run from their folder, and their own build is broken.
+                installer.uv(*command)
+            else:
+                raise
+        except InstallFailed:
+            raise error from None
 
 
 def _copy_source(original: Path, copy: Path, repository: Path, cache: Path) -> None:

@@ -91,6 +91,16 @@ class InstallableProject(Struct, frozen=True):
             return ["sync", "--frozen", "--no-default-groups", *self.arguments]
         return ["pip", "install", *self._sources(), *self.arguments]
 
+    def command_without_itself(self) -> list[str] | None:
+        """The same for its dependencies alone. None if that is no different, or not known."""
+        if self._names_packages():
+            return None
+        if self._has_uv_lock():
+            return [*self.command(), "--no-install-project"]
+        sources = self._sources()
+        listed = [word for word in sources if word not in ("-e", ".")]
+        return ["pip", "install", *listed, *self.arguments] if [] != listed != sources else None
+
     def options(self) -> list[str]:
         """Those of the arguments that say where packages come from."""
         words = " ".join(map(shlex.quote, self.arguments))
