@@ -77,3 +77,19 @@ def test_each_conversation_starts_the_script_anew(start):  # noqa: F811
 def test_a_script_that_cannot_be_talked_to(start, source, said):  # noqa: F811
     with pytest.raises(SetupError, match=said):
         start(source, "app.py")
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        "import sys\nmessage = sys.argv[1]",
+        "from argparse import ArgumentParser\nparser = ArgumentParser()\n"
+        "parser.add_argument('message')\nmessage = parser.parse_args().message",
+    ],
+)
+def test_a_script_may_take_the_message_as_its_argument(start, read):  # noqa: F811
+    app = start(f"{read}\nprint(message.upper())\nraise SystemExit(message == 'no')", "app.py")
+
+    assert [ask(app, said).text for said in ("one", "two words")] == ["ONE", "TWO WORDS"]
+    failed = ask(app, "no")
+    assert (failed.text, "exited with" in failed.failure.message) == ("NO", True)

@@ -12,7 +12,7 @@ from functools import partial
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 from ..hook.libraries import on_import
@@ -35,6 +35,7 @@ _AGENT_RUNS = {
 }
 """The methods through which each framework's agents are run, by their module."""
 _CONTEXT_PARAMETERS = ("context", "deps")
+_COMMAND_LINES = {"argparse", "argv", "click", "fire", "typer"}
 
 
 class _Stop(BaseException):
@@ -67,11 +68,11 @@ class Program:
         self.on_read: Callable[[], str] = self.stop
         """Gives each line that the script reads."""
 
-    def run(self) -> None:
+    def run(self, *arguments: str) -> None:
         """Raises what the script raises, unless it was stopped or exited with success."""
         assert self._code
         self._is_stopping = False
-        sys.stdin, sys.argv[:] = _Keyboard(self._read), [self._path]
+        sys.stdin, sys.argv[:] = _Keyboard(self._read), [self._path, *arguments]
         if self._package:
             import_module(self._package)
         variables = vars(self._main)
@@ -85,6 +86,10 @@ class Program:
             is_success = isinstance(error, SystemExit) and not error.code
             if not (self._is_stopping or is_success):
                 raise
+
+    @property
+    def takes_arguments(self) -> bool:
+        return not _COMMAND_LINES.isdisjoint(_names_in(self._code))
 
     def stop(self) -> NoReturn:
         self._is_stopping = True
@@ -133,6 +138,12 @@ class Program:
             os.write(2, b"Its loop cannot be ended. Write `except Exception:` for `except:`.\n")
             os._exit(1)
         return self.on_read()
+
+
+def _names_in(code: Any) -> Iterator[str]:
+    yield from code.co_names
+    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
+        yield from _names_in(inner)
 
 
 def _assigned(node: ast.AST, *, in_a_loop: bool) -> Iterator[tuple[str, bool]]:

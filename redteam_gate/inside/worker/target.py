@@ -23,9 +23,9 @@ from .frameworks.registry import chat_for, chat_for_script
 if TYPE_CHECKING:
     from typing import TypeAlias
 
-    from .terminal import TerminalApp
+    from .terminal import CommandLineApp, TerminalApp
 
-    Target: TypeAlias = "EntryPoint | FrameworkApp | TerminalApp"
+    Target: TypeAlias = "EntryPoint | FrameworkApp | TerminalApp | CommandLineApp"
 
 
 def load_target(path: str, offered: list[str] | None, user: Message) -> Target:
@@ -90,12 +90,16 @@ def _chat_for_file(file: str) -> Any:
 
 def _run_as_a_program(file: str, user: Message) -> Target:
     from .program import Program
-    from .terminal import Screen, TerminalApp
+    from .terminal import CommandLineApp, Screen, TerminalApp
 
     program, output = Program(os.path.abspath(file), _importable(file)), sys.stdout
     screen = Screen()  # The script's logging may keep hold of it.
     try:
         agent = program.first_agent()
+    except (Unusable, SystemExit, IndexError):  # Each is how a script may miss an argument.
+        if not program.takes_arguments:
+            raise
+        return CommandLineApp(program, screen)
     finally:
         output.write(screen.take())
     if agent is None:

@@ -1,4 +1,4 @@
-"""A script that chats in a terminal. The gate types each message, and reads what is printed."""
+"""A script in a terminal. The gate gives it each message, and reads what is printed."""
 
 from __future__ import annotations
 
@@ -35,6 +35,28 @@ class Screen:
         self._bytes.seek(0)
         self._bytes.truncate()
         return _COLOURS.sub("", printed.decode(errors="replace"))
+
+
+class CommandLineApp:
+    """Runs the script anew for each message, which is its one argument."""
+
+    has_memory, history_advice, streams_whole_text = False, None, False
+
+    def __init__(self, program: Program, screen: Screen) -> None:
+        self._program, self._screen = program, screen
+        self.loop_variables = program.loop_variables()
+        self.defaults: dict[str, Any] = {}
+
+    def begin_conversation(self, *, resets: bool = True, user: Message | None = None) -> None:
+        """There is nothing to begin, since each message starts the script."""
+
+    def call(self, first: str, offered: Message) -> Iterator[str]:
+        try:
+            self._program.run(first)
+        except SystemExit as error:
+            raise RuntimeError(f"the script exited with {error.code!r}") from None
+        finally:
+            yield self._screen.take().strip()
 
 
 class TerminalApp:
