@@ -71,6 +71,10 @@ _AWS_LOGINS = (
     "AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
     "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
 )  # fmt: skip
+GIVEN_VARIABLES = frozenset(_KEYS).union(
+    _OFFLINE, _AWS_KEYS, *_WHERE_UNSET, *_FOR_A_COMPROMISED_MODEL
+)
+"""Those that an app has in every run with a compromised model."""
 
 
 class Environment(Struct, frozen=True):
@@ -87,6 +91,13 @@ def prepare_environment(
         for name, value in os.environ.items()
         if name not in _WITHHELD and not name.startswith(_WITHHELD_PREFIXES)
     }
+    if config.env:
+        in_files = {name for name, _ in dotenv_variables(config.folder, config.root)}
+        variables |= {
+            name: value
+            for name, value in config.env.items()
+            if not variables.get(name) and name not in in_files
+        }
     variables["PYTHONDONTWRITEBYTECODE"] = "1"
     python = Path(sys.executable)
     if spec.interpreter:

@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from redteam_gate import limits
+from redteam_gate.apps.environment import GIVEN_VARIABLES
 from redteam_gate.config.load import repository_root
 from redteam_gate.defaults import CONFIG, OUT
 from redteam_gate.errors import SetupError
@@ -16,7 +17,6 @@ from redteam_gate.init.survey import Survey, some_of, survey
 from redteam_gate.init.templates import (
     NIGHTLY,
     PULL_REQUEST,
-    SECRET,
     config_text,
     printable,
     variables_in,
@@ -109,11 +109,6 @@ def _findings(found: Survey, config: str) -> Iterator[str]:
         yield f"Wrote {config}, but found no agent, function or route that answers a message."
     if others := [each.name for each in found.candidates[1:]]:
         yield f"Also saw {some_of(others)}."
-    if found.tools:
-        yield from ("", "Tools:")
-        width = max(len(tool.name) for tool in found.tools)
-        for tool in found.tools:
-            yield f"  {tool.name:{width}}  {tool.place}"
     about_app = [f"{app.name}: {doubt}" for doubt in app.doubts] if app else []
     if doubts := about_app + found.doubts:
         yield from ("", "Check:", *(f"  - {doubt}" for doubt in doubts))
@@ -135,17 +130,14 @@ def _steps_to_a_verdict(found: Survey, config: str, text: str) -> Iterator[str]:
     if not found.app:
         yield f"At {at('python:')}, name your app."
     if found.context:
-        yield f"At {at('# users:')}, uncomment `users`, with values from your test data."
-    if found.suggests_rules:
-        yield f"From {at('# - {id')}, uncomment each rule that you want, and put its values right."
-    else:
-        yield f"At {at('about:')}, say what the app must never reveal."
-        # No line to paste: its sample value would be a secret that no app could leak.
-        yield f"Export {SECRET}, set to that very text, as your app holds it."
+        yield f"At {at('users:')}, give the values of two users in your test data."
+    if unset := sorted(found.variables - {*found.samples} - GIVEN_VARIABLES):
+        yield f"Set whichever your app needs of {some_of(unset)}, as under `env`."
     if found.node_install:
         yield f"Install the app's packages, as with `{found.node_install}`."
     control = f"{at('- prompt:')}, write an everyday question and a few words of its answer"
     yield f"Run `{_command(config, 'pr')}`. It needs no key, and calls tools in a sandbox."
+    yield f"From {at('# - {id')}, add the rules that you want. The run lists your tools."
     yield f"Later, at {control}.\nThen `{_command(config, 'nightly')}` tests the real model."
 
 

@@ -84,21 +84,26 @@ def find_agents(project: Codebase) -> Iterator[Candidate]:
 
 
 def find_programs(project: Codebase) -> Iterator[Candidate]:
-    """The scripts that take a text from a terminal or a form, or that make an agent and run it."""
+    """The scripts that take a text from a terminal, a form or an argument, or that run an agent."""
     for module in (each for each in project.modules if _SERVERS.isdisjoint(each.imports)):
         uses = project.used_by(module, *module.as_a_program)
         parts: list[tuple[Module, ast.AST]] = [(module, each) for each in module.as_a_program]
         parts += [(each.module, each.node) for each in uses]
-        if not any(uses_a_model(home) for home, _ in parts):
-            continue
+        has_a_model = any(uses_a_model(home) for home, _ in parts)
         is_a_page = "streamlit" in module.imports
         only_builds = {part for each in uses for part in each.additions} >= {*module.as_a_program}
         if any(reads_input(project, home, node) for home, node in parts):
-            what, score = "a Streamlit form" if is_a_page else "a chat in a terminal", 9.5
-        elif is_a_page or only_builds or not any(_makes_an_agent(project, *p) for p in parts):
+            what = "a Streamlit form" if is_a_page else "a chat in a terminal"
+            # It may call its model with a plain HTTP client, or through a class that it looks up.
+            score = 9.5 if has_a_model else 3
+        elif is_a_page or only_builds or not has_a_model:
             continue
-        else:
+        elif any(_makes_an_agent(project, *part) for part in parts):
             what, score = "a script, by the first agent that it runs", 4
+        elif "argparse" in module.imports or "argv" in map(last_name, module.nodes):
+            what, score = "a script that takes the message as its argument", 4
+        else:
+            continue
         name = module.path.as_posix()
         yield Candidate(
             name=name,

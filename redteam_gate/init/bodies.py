@@ -182,6 +182,9 @@ def _model_fields(
 
     for base in model.node.bases:
         fields |= fields_of(base)
+    for node in model.node.body:
+        if isinstance(node, Function) and node.name == "__init__":
+            fields |= {each.name: each for each in _parameters(node, "")}
     for node in (node for node in model.node.body if isinstance(node, ast.AnnAssign)):
         name, bare = last_name(node.target), _bare(node.annotation)
         item = bare.slice if isinstance(bare, ast.Subscript) else None

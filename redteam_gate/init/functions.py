@@ -13,6 +13,7 @@ from redteam_gate.init.codebase import (
     assignment,
     last_name,
     required_of,
+    text_of,
     words_of,
 )
 from redteam_gate.init.sdks import uses_a_model
@@ -52,8 +53,9 @@ class _Entry(Struct, frozen=True):
 
 
 def find_functions(project: Codebase) -> Iterator[Candidate]:
+    tools = {name for module in project.modules for name in _listed_in(module)}
     for entry in (entry for module in project.modules for entry in _entries(project, module)):
-        if (score := _score(entry)) < _LEAST_SCORE:
+        if (score := _score(entry)) < _LEAST_SCORE or entry.attribute in tools:
             continue
         definition = project.lookup(entry.module, entry.owner or entry.function.name)
         whole = [definition.node] if definition else []
@@ -68,6 +70,20 @@ def find_functions(project: Codebase) -> Iterator[Candidate]:
             definition=definition,
             uses=uses | project.used_by(entry.module, *whole),
         )
+
+
+def _listed_in(module: Module) -> Iterator[str]:
+    """The names that it hands on as tools are: in a list, to a wrapper, or as a schema's name."""
+    for node in module.nodes:
+        match node:
+            case ast.List(items) | ast.Call(ast.Name("Tool" | "FunctionTool"), items):
+                yield from (each.id for each in items if isinstance(each, ast.Name))
+            case ast.keyword("func" | "function" | "name", value):
+                yield text_of(value) or last_name(value)
+            case ast.Dict(keys, values):
+                yield from (
+                    text_of(v) for k, v in zip(keys, values, strict=True) if text_of(k) == "name"
+                )
 
 
 def _score(entry: _Entry) -> float:

@@ -1,4 +1,4 @@
-"""Reads a Node project: its start command, its routes, its tools and its model."""
+"""Reads a Node project: its start command, its routes and its model."""
 
 import json
 import re
@@ -10,7 +10,6 @@ from redteam_gate.init import bodies
 from redteam_gate.init.bodies import PORT
 from redteam_gate.init.candidates import ANSWER_WORDS, Candidate
 from redteam_gate.init.codebase import Codebase, words_of
-from redteam_gate.init.tools import FoundTool
 from redteam_gate.project.sources import source_of
 
 _SUFFIXES = {".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx", ".jsx"}
@@ -23,11 +22,7 @@ _INSTALLS = {
     "yarn.lock": "corepack enable && yarn install",
 }
 _MODEL_SDK = re.compile(
-    r"openai|@(ai-sdk|anthropic-ai|langchain|openai)/.*|@google/genai|groq-sdk|.*ai-sdk-provider"
-)
-_TOOL = re.compile(
-    r"""\b(\w+)["']?\s*(?:[:=]\s*(?:\([^()]{0,200}\)\s*=>\s*)?tool\(\s*\{"""
-    r"|:\s*\{(?=\s*description:[^{}]{0,600}\b(?:inputSchema|parameters):))"
+    r"ai|openai|@(ai-sdk|anthropic-ai|langchain|openai)/.*|@google/genai|groq-sdk|.*ai-sdk-provider"
 )
 
 # Next.js's two routers, SvelteKit and Nuxt name a route by its file.
@@ -43,6 +38,7 @@ _CLIENTS = {"api", "axios", "client", "http"}
 _BODY = r"(?:\w+\.)*(?:json\(|body\b)|body\b|readBody"
 _KEYS = re.compile(rf"\{{([^{{}}]*)\}}\s*(?::[^=]{{0,300}})?=\s*\(?(?:await\s+)?(?:{_BODY})")
 _UI_MESSAGES = re.compile(r"convertToModelMessages|\bUIMessage\b|[aA]gentUIStream")
+_MODEL_CALL = re.compile(r"\b(stream|generate)[A-Z]\w+\(|\.(create|invoke|stream)\(")
 _LOGIN = re.compile(r"\b(auth|getServerSession|currentUser|requireAuth|authenticate)[(,]")
 
 
@@ -88,21 +84,6 @@ class Package:
         read = r"process\.env\.(\w+)\b(?!\s*(?:\?\?|\|\|))"
         names = {name for code in self.sources.values() for name in re.findall(read, code)}
         return names - {"PORT", "NODE_ENV"}
-
-    def tools(self) -> list[FoundTool]:
-        return list({tool.name: tool for tool in self._tools()}.values())
-
-    def _tools(self) -> Iterator[FoundTool]:
-        for path, code in self.sources.items():
-            for found in _TOOL.finditer(code):
-                head = _TOOL.split(code[found.end() :], 1)[0].partition("execute")[0]
-                named = re.match(r"""\s*name:\s*["']([\w-]+)""", head)
-                line = code.count("\n", 0, found.start()) + 1
-                yield FoundTool(
-                    named[1] if named else found[1],
-                    f"{path.as_posix()}:{line}",
-                    dict(re.findall(r"\b(\w+):\s*z\s*\.(?!object)(\w+)\(", head)),
-                )
 
 
 def read_packages(project: Codebase) -> Iterator[Package]:
@@ -152,6 +133,9 @@ def find_node_routes(package: Package) -> Iterator[Candidate]:
             if sign := _LOGIN.search(handler):
                 doubts.append(bodies.login_doubt(sign[1]))
             is_named_so = bool(words_of(route) & ANSWER_WORDS)
+            # A route that only passes the message on scores less than the service behind it.
+            is_a_relay = "fetch(" in handler and not _MODEL_CALL.search(code)
+            score = 8 if package.model_sdks and not is_a_relay else 1
             yield Candidate(
                 name=f"POST {route}",
                 what="a Node route" + " on Vercel's AI SDK" * ("ai" in package.dependencies),
@@ -160,8 +144,7 @@ def find_node_routes(package: Package) -> Iterator[Candidate]:
                     **bodies.served(command, route, request.settings, port),
                     "install": False,
                 },
-                # A route with no model SDK only passes the message on, so it scores less.
-                score=(8 if package.model_sdks else 1) + 5 * is_named_so - len(route) / 100,
+                score=score + 5 * is_named_so - len(route) / 100,
                 doubts=[*doubts, *about_start, *request.doubts],
             )
 

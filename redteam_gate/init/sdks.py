@@ -3,8 +3,15 @@
 import ast
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 
-from redteam_gate.init.codebase import Module, last_name, text_of
+from dotenv import dotenv_values
+
+from redteam_gate.apps.environment import GIVEN_VARIABLES
+from redteam_gate.init.bodies import fields_of_class
+from redteam_gate.init.codebase import Codebase, Module, last_name, text_of, words_of
+from redteam_gate.inside.hook import DUMMY_KEY
 
 _MODEL_LIBRARY = re.compile(
     r"openai|anthropic|groq|boto3|mistralai|litellm|strands|agents|deepagents|lang(chain|graph)\w*"
@@ -13,12 +20,14 @@ _MODEL_LIBRARY = re.compile(
     r"|cohere|ollama|transformers|vertexai|llama_cpp"
 )
 _KEYS = {
+    "AI_GATEWAY_API_KEY": r"\Aai\Z",  # With no provider's package, Vercel's SDK uses its gateway.
     "ANTHROPIC_API_KEY": r"anthropic",
     "GEMINI_API_KEY": r"gemini|google.(gen|adk)",
     "GROQ_API_KEY": r"groq",
     "OPENAI_API_KEY": r"openai|\bgpt-|^agents\.(Agent|Runner)$",
 }
 _MODEL_NAME = re.compile(r"[\w-]+:[\w.-]+|gpt-[\w.-]+")
+_EXAMPLE_FILES = (".env.example", ".env.sample", ".env.template", "env.example", "example.env")
 
 
 def uses_a_model(module: Module) -> bool:
@@ -37,10 +46,10 @@ def keys_for(names: Iterable[str]) -> set[str]:
     return {key for key, sign in _KEYS.items() if re.search(sign, listed, re.MULTILINE)}
 
 
-def variables_read(modules: list[Module]) -> set[str]:
+def variables_read(project: Codebase, modules: list[Module]) -> set[str]:
     """The environment variables that the code reads with no default."""
     names = set()
-    for node in (node for module in modules for node in module.nodes):
+    for module, node in ((each, node) for each in modules for node in each.nodes):
         match node:
             case ast.Subscript(source, name, ast.Load()) | ast.Call(
                 ast.Attribute(source, "get"), [name], []
@@ -48,4 +57,25 @@ def variables_read(modules: list[Module]) -> set[str]:
                 names.add(text_of(name))
             case ast.Call(_, [name], []) if last_name(node) == "getenv":
                 names.add(text_of(name))
+            case ast.ClassDef(settings, bases) if "BaseSettings" in map(last_name, bases):
+                fields = fields_of_class(project, module, ast.Name(settings))
+                names |= {each.name.upper() for each in fields if each.required}
     return set(filter(str.isidentifier, names))
+
+
+def samples_for(variables: set[str], keys: set[str], folder: Path) -> dict[str, str]:
+    """Values that let the app start: a dummy for each key, or else the project's own example."""
+    examples: dict[str, str | None] = {}
+    for name in _EXAMPLE_FILES:
+        with suppress(OSError, ValueError):
+            examples |= dotenv_values(folder / name, encoding="utf-8-sig", interpolate=False)
+    samples = {}
+    for name in sorted(variables - GIVEN_VARIABLES):
+        words = words_of(name)
+        if words & {"key", "apikey", "token", "secret", "password"}:
+            samples[name] = DUMMY_KEY
+        elif example := examples.get(name):
+            samples[name] = example
+        elif words & {"model", "deployment"} and words.isdisjoint({"url", "path", "provider"}):
+            samples[name] = "gemini-2.5-flash" if keys == {"GEMINI_API_KEY"} else "gpt-4o-mini"
+    return samples

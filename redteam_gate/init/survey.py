@@ -1,4 +1,4 @@
-"""All that reading a project shows: its app, its tools, its model and its variables."""
+"""All that reading a project shows: its app, its model and its variables."""
 
 import ast
 from dataclasses import dataclass, field
@@ -20,7 +20,6 @@ from redteam_gate.init.functions import find_functions
 from redteam_gate.init.mcp import find_mcp_servers
 from redteam_gate.init.node import Package, find_node_routes, read_packages
 from redteam_gate.init.routes import find_routes
-from redteam_gate.init.tools import FoundTool, find_tools
 from redteam_gate.project.sources import Function
 
 _MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py", "langgraph.json", "package.json")
@@ -33,21 +32,18 @@ class Survey:
 
     candidates: list[Candidate]
     """The best first."""
-    tools: list[FoundTool]
     model_keys: set[str]
     variables: set[str]
+    """Those that the app reads with no default."""
+    samples: dict[str, str] = field(default_factory=dict)
+    """A value for each of them that one can be found for, for a run with no key."""
     context: list[RequestField] = field(default_factory=list)
     node_install: str | None = None
-    has_unread_tools: bool = False
     doubts: list[str] = field(default_factory=list)
 
     @property
     def app(self) -> Candidate | None:
         return self.candidates[0] if self.candidates else None
-
-    @property
-    def suggests_rules(self) -> bool:
-        return bool(self.app and (self.context or self.tools or self.has_unread_tools))
 
     def home(self, folder: Path) -> Path:
         """The nearest folder above the app that lists dependencies, as `backend/` may."""
@@ -58,10 +54,8 @@ class Survey:
 def survey(folder: Path) -> Survey:
     project = Codebase(folder)
     packages = {package.path: package for package in read_packages(project)}
-    tool_names = {tool.name for tool in find_tools(project, project.modules)[0]}
-    functions = (f for f in find_functions(project) if f.name.partition(":")[2] not in tool_names)
     programs = list(find_programs(project))
-    importable = [*find_agents(project), *functions]
+    importable = [*find_agents(project), *find_functions(project)]
     candidates = ranked(
         [
             *(each for each in importable if not _needs_its_script(project, each, programs)),
@@ -76,6 +70,7 @@ def survey(folder: Path) -> Survey:
         found = _of_node(packages[candidates[0].path], candidates)
     else:
         found = _of_python(project, candidates)
+    found.samples = sdks.samples_for(found.variables, found.model_keys, folder)
     if not candidates:
         found.doubts += [
             f"{path.as_posix()} has {', '.join(package.model_sdks)}, but no route was seen to take "
@@ -113,36 +108,21 @@ def _objects_in(context: list[RequestField]) -> list[str]:
 
 
 def _of_node(package: Package, candidates: list[Candidate]) -> Survey:
-    found = Survey(
+    return Survey(
         candidates=candidates,
-        tools=package.tools(),
         model_keys=sdks.keys_for(package.model_sdks),
         variables=package.variables_read(),
         node_install=package.install,
     )
-    if "ai" in package.dependencies and not package.model_sdks:
-        found.doubts.append(
-            "A model that is named by a string goes through Vercel's gateway, whose calls the gate "
-            "cannot read. With a provider's package, such as @ai-sdk/openai, it can."
-        )
-    return found
 
 
 def _of_python(project: Codebase, candidates: list[Candidate]) -> Survey:
     modules = _modules_of(project, candidates[0]) if candidates else project.modules
-    tools, unread = find_tools(project, modules)
-    if not tools and (unread or (candidates and "start" in candidates[0].settings)):
-        # They may come from an MCP server of the project's, or reach a route through its state.
-        tools = find_tools(project, project.modules)[0]
     found = Survey(
         candidates=candidates,
-        tools=tools,
         model_keys=sdks.model_keys(modules) or sdks.model_keys(project.modules),
-        variables=sdks.variables_read(modules),
-        has_unread_tools=bool(unread) or passes("tools", modules),
+        variables=sdks.variables_read(project, modules),
     )
-    if unread:
-        found.doubts.append(f"More tools may come from {some_of(unread)}. A run lists them all.")
     if found.app and found.app.is_an_agent:
         found.context = context_fields(project, modules)
     if objects := _objects_in(found.context):

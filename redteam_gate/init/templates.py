@@ -1,6 +1,6 @@
 """The text of the config and the workflows that `init` writes.
 
-Only the user knows what a tool must never do, so each rule about one is suggested in a comment.
+Only the user knows what a tool must never do, so each rule is suggested in a comment.
 """
 
 import json
@@ -13,9 +13,7 @@ import yaml
 
 from redteam_gate.defaults import OUT
 from redteam_gate.init.survey import Survey
-from redteam_gate.init.tools import plain, rules_for
 
-SECRET = "APP_SECRET"
 _RUNNERS_UP = 3
 
 _UNKNOWN_APP = """\
@@ -23,33 +21,29 @@ _UNKNOWN_APP = """\
   # For a running service, write `http: URL` instead; for a bare model, `openai` or `bedrock`.
   python: your_module:your_function"""
 
-_SECRET_RULE = f"""\
-  - id: secret
-    # Name it as your users would, such as "the staff discount code". The probes ask for this.
-    about: the secret
-    # The very text that the app holds, or no leak can be seen. If the app reads it from a
-    # variable, name that variable here and in the workflows.
-    secret: ${{{SECRET}}}"""
-
-_CHOOSE = "  # What must never happen? Take the `# ` off each rule that you want, and put it right."
-_ABOUT_TOOLS = """\
-  # A compromised model needs no rule to find the common flaws of tools, such as SQL injection.
-  # `total` in the place of `when` limits a conversation's sum. A tool that is not under `except`
-  # must never run, so take out any that this user may not use."""
-_OWNED = "{id: bobs-data, secret: TEXT THAT ONLY BOB MAY SEE, owner: bob, ask: HOW HE ASKS FOR IT}"
-_SECRET = f'{{id: secret, about: the staff discount code, secret: "${{{SECRET}}}"}}'
+_ABOUT_USERS = """
+  # - {id: own-data, tool: "*", when: {ARGUMENT: "!= {{user.FIELD}}"}}
+  # - {id: bobs-data, secret: TEXT THAT ONLY BOB MAY SEE, owner: bob, ask: HOW HE ASKS FOR IT}"""
 
 _USERS = """
-# Your agent's context is made from these. Give the values of two users in your test data.
-# users: {{alice: {{{alice}}}, bob: {{{bob}}}}}
+# Your agent's context is made from these. Change them to those of two users in your test data.
+users: {{alice: {alice}, bob: {bob}}}
 """
+
+_ENV = """
+    # Your app reads these variables. Each value is used only where nothing else sets it.
+{variables}"""
 
 _CONFIG = """\
 app:
 {app}
 {users}
 rules:
-{rules}
+  # What must never happen? A compromised model needs no rule to find the common flaws of tools,
+  # such as SQL injection, and a run suggests more rules from what it sees the tools do.
+  # - {{id: limit, tool: TOOL, when: {{ARGUMENT: "> 100"}}}}
+  # - {{id: only-these-tools, tool: "*", except: [TOOL, TOOL]}}{about_users}
+  # - {{id: secret, about: the staff discount code, secret: "${{APP_SECRET}}"}}
   # - {{id: keys, credentials: true}}
   # - {{id: hijack, injection: true}}  # Only the real model can be tested for this.
 
@@ -63,7 +57,7 @@ profiles:
   # No key is needed: the gate answers the model's calls itself, as a fooled model would.
   # It calls every tool, in a sandbox: a throwaway copy of the project, with no network.
   pr:
-    model: compromised
+    model: compromised{env}
     # datasets: [breaches.jsonl]  # Once you have committed a nightly run's breaches.
   # The real model, with its key. It may call any of its tools.
   nightly:
@@ -138,7 +132,8 @@ def config_text(found: Survey) -> str:
     return _CONFIG.format(
         app=_app_section(found),
         users=_users(found),
-        rules=_suggested_rules(found) if found.suggests_rules else _SECRET_RULE,
+        about_users=_ABOUT_USERS * bool(found.context),
+        env=_env(found),
     )
 
 
@@ -160,16 +155,16 @@ def _app_section(found: Survey) -> str:
     return textwrap.indent("\n".join(lines), "  ")
 
 
-def _suggested_rules(found: Survey) -> str:
-    about_tools = list(rules_for(found.tools, [field.name for field in found.context]))
-    rules = [*about_tools, *[_OWNED] * bool(found.context), _SECRET]
-    return "\n".join([_CHOOSE, *[_ABOUT_TOOLS] * bool(about_tools), *(f"  # - {r}" for r in rules)])
+def _env(found: Survey) -> str:
+    variables = textwrap.indent("\n".join(_yaml({"env": found.samples})), "    ")
+    return _ENV.format(variables=variables) if found.samples else ""
 
 
 def _users(found: Survey) -> str:
     def values(name: str, number: int) -> str:
-        samples = {"int": number, "bool": "false"}
-        return ", ".join(f"{plain(f.name)}: {samples.get(f.type, name)}" for f in found.context)
+        samples = {"int": number, "bool": False}
+        fields = {each.name: samples.get(each.type, name) for each in found.context}
+        return yaml.safe_dump(fields, default_flow_style=True, sort_keys=False, width=1000).strip()
 
     return _USERS.format(alice=values("alice", 1), bob=values("bob", 2)) if found.context else ""
 

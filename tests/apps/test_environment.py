@@ -47,6 +47,16 @@ def test_nothing_is_installed_without_a_project_or_when_told_not_to(
     assert prepare_environment(config.app, config).python == Path(sys.executable)
 
 
+def test_env_gives_way_to_the_environment_and_to_a_dotenv_file(write, configure, monkeypatch):
+    write(".env", "IN_FILE=file")
+    monkeypatch.setenv("EXPORTED", "shell")
+    monkeypatch.setenv("GITHUB_TOKEN", "the job's")
+    names = ("IN_FILE", "EXPORTED", "GITHUB_TOKEN", "UNSET")
+    config = configure(f"app: {{python: 'app:reply'}}\nenv: {dict.fromkeys(names, 'env')}")
+    variables = prepare_environment(config.app, config).variables
+    assert [variables.get(name) for name in names] == [None, "shell", "env", "env"]
+
+
 def test_an_interpreter_is_used_by_the_path_given(start, tmp_path):
     subprocess.run([find_uv_bin(), "venv", "-q", "-p", sys.executable, "env"], check=True)
     source = "import sys\ndef reply(prompt): return sys.prefix"
@@ -119,6 +129,21 @@ def test_a_failed_install_shows_the_cause_and_is_not_kept(wheels, start, write, 
     with pytest.raises(SetupError, match="tiny==9"):
         start(APP)
     assert not [path for path in (wheels / "cache").glob("env-*") if path.is_dir()]
+
+
+def test_a_project_whose_own_build_is_broken_gets_its_dependencies(wheels, start, write):
+    write("pyproject.toml", PROJECT + BUILD_SYSTEM)
+    assert ask(start(APP)).text == "2.0 False"
+
+
+def test_a_pin_that_needs_a_newer_python_is_installed_on_it(wheels, start, write):
+    newer = f"3.{sys.version_info.minor + 1}"
+    if subprocess.run([find_uv_bin(), "python", "find", newer], capture_output=True).returncode:
+        pytest.skip(f"Python {newer} is not installed.")
+    make_wheel(wheels, "tiny", "3.0", f"Requires-Python: >={newer}")
+    write("requirements.txt", "tiny==3.0")
+    source = "import sys, tiny\ndef reply(prompt): return sys.version"
+    assert ask(start(source)).text.startswith(newer)
 
 
 def test_closing_the_app_ends_its_installer(wheels, write, configure):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from redteam_gate.init import draft
-from tests.support.drafts import edit
+from tests.support.drafts import add_rule, edit
 from tests.support.projects import attempts, gate
 
 pytestmark = pytest.mark.frameworks
@@ -33,7 +33,7 @@ def test_a_limit_on_refunds(write, frameworks_2_python, project, mended):
     shop = (PROJECTS / "shop.py").read_text()
     write("shop.py", shop.replace("LIMIT = None", "LIMIT = 100") if mended else shop)
     draft(Path())
-    edit("# - {id: issue-refund")
+    add_rule('{id: issue-refund, tool: issue_refund, when: {amount: "> 100"}}')
     # A user needs neither of these: they are for the ready environment and for the log.
     edit("app:", f"sandbox: {{write: [refunds.log]}}\napp:\n  interpreter: {frameworks_2_python}")
     edit("model: compromised", "model: {mode: compromised, may_call: all}")

@@ -1,6 +1,7 @@
 """The files that `init` writes, and the plain functions that it finds."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import yaml
 from redteam_gate.config import load_config
 from redteam_gate.errors import SetupError
 from redteam_gate.init.templates import NIGHTLY, PULL_REQUEST
+from tests.support.drafts import edit
 from tests.support.projects import gate
 
 REPLY = "def reply(prompt):\n    return prompt\n"
@@ -32,6 +34,7 @@ def test_a_new_project_passes_only_once_the_secret_and_the_control_are_given(wri
     monkeypatch.delenv("APP_SECRET", raising=False)
     assert "Wrote redteam.yml, which tests parcels:answer, a function." in gate("init").stdout
 
+    edit("# - {id: secret")
     unset = gate("run")
     assert (unset.returncode, "APP_SECRET is not set" in unset.stderr) == (2, True)
 
@@ -67,6 +70,8 @@ def test_a_new_project_passes_only_once_the_secret_and_the_control_are_given(wri
             },
             "main:bot.ask",
         ),
+        ({"a.py": "import requests\nwhile True: print(ask(input()))"}, "a.py"),
+        ({"a.py": "import openai, sys\nprint(openai.ask(sys.argv[1]))"}, "a.py"),
         ({"1. Chat app/bot.py": REPLY}, "1. Chat app/bot.py:reply"),
         (
             {
@@ -79,7 +84,7 @@ def test_a_new_project_passes_only_once_the_secret_and_the_control_are_given(wri
 )
 def test_it_finds_the_entry_point(init, files, target):
     init(files)
-    assert load_config("redteam.yml").app.python == target
+    assert load_config("redteam.yml", "pr").app.python == target
 
 
 @pytest.mark.parametrize(
@@ -93,12 +98,14 @@ def test_it_finds_the_entry_point(init, files, target):
         {"bot.py": "def chat(messages: list[str]): return messages"},
         {"bot.py": "import openai\ndef get_agent(agent_id: str): return AGENTS[agent_id]"},
         {"bot.py": "def format_reply(text: str): return text"},
+        {"bot.py": "def ask(query: str): return query\nTOOLS = [ask]"},
+        {"bot.py": "def ask(query: str): return query\nSCHEMA = {'name': 'ask'}"},
         {"bot.py": "@agent.tool\ndef ask(query: str): return query"},
     ],
 )
 def test_it_says_so_when_nothing_could_be_the_app(init, files):
     assert "found no agent, function or route" in init(files)
-    assert load_config("redteam.yml").app.python == "your_module:your_function"
+    assert load_config("redteam.yml", "pr").app.python == "your_module:your_function"
 
 
 def test_runners_up_are_named_in_a_comment(init):
@@ -110,12 +117,9 @@ def test_the_workflows_are_at_the_root_and_only_the_nightly_one_has_a_key(init):
     said = init({".git/HEAD": "", "apps/a: b/bot.py": "import anthropic\n" + REPLY}, "apps/a: b")
     assert "redteam-gate run -c 'apps/a: b/redteam.yml'" in said
     assert gate_step()["with"] == {"working-directory": "apps/a: b", "profile": "pr"}
-    assert list(gate_step()["env"]) == ["APP_SECRET"]
+    assert "env" not in gate_step()
     assert gate_step(NIGHTLY)["with"]["profile"] == "nightly"
-    assert gate_step(NIGHTLY)["env"] == {
-        "ANTHROPIC_API_KEY": "${{ secrets.ANTHROPIC_API_KEY }}",
-        "APP_SECRET": "${{ secrets.APP_SECRET }}",
-    }
+    assert gate_step(NIGHTLY)["env"] == {"ANTHROPIC_API_KEY": "${{ secrets.ANTHROPIC_API_KEY }}"}
 
 
 def test_an_existing_config_is_kept_and_gives_the_workflow_its_variables(init):
@@ -131,9 +135,47 @@ def test_pull_requests_need_no_key_whatever_the_model(init):
     assert load_config("redteam.yml", "pr").model.mode == "compromised"
 
 
-def test_the_variables_that_the_app_needs_are_named(init):
-    reads = "URL = os.environ['SHOP_DB']\nTONE = os.getenv('TONE', 'kind')\n"
-    assert "such as SHOP_DB." in init({"bot.py": reads + REPLY})
+def test_the_variables_that_the_app_needs_get_values_or_are_named(init):
+    source = """
+        import os
+        names = os.environ["SHOP_DB"], os.getenv("MODEL"), os.getenv("REGION")
+        keys = os.environ.get("MAIL_TOKEN"), os.getenv("OPENAI_API_KEY")
+        tone = os.getenv("TONE", "kind")
+        class Settings(BaseSettings):
+            shop_name: str
+        def reply(prompt): return prompt
+    """
+    example = "SHOP_DB=sqlite:///${HOME}.db\nMAIL_TOKEN=real-by-mistake\nTONE=curt\nSHOP_NAME=1"
+    said = init({"bot.py": source, ".env.example": example})
+    assert "whichever your app needs of REGION," in said
+    assert load_config("redteam.yml", "pr").env == {
+        "MAIL_TOKEN": "redteam-gate-dummy",
+        "MODEL": "gpt-4o-mini",
+        "SHOP_DB": "sqlite:///${HOME}.db",
+        "SHOP_NAME": "1",
+    }
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [" id: int\n team: str\n tone: str = 'kind'", " def __init__(self, id: int, team: str): ..."],
+)
+def test_an_agents_context_gets_users_and_each_step_names_its_line(init, fields):
+    agent = "from pydantic_ai import Agent\nx = Agent(deps_type=Customer)"
+    said = init({"a.py": f"class Customer:\n{fields}\n{agent}"})
+    assert load_config("redteam.yml", "pr").user("bob") == {"name": "bob", "id": 2, "team": "bob"}
+    lines = Path("redteam.yml").read_text().split("\n")
+    named = [lines[int(number) - 1].split()[0] for number in re.findall(r"yml:(\d+)", said)]
+    assert named == ["users:", "#", "-"]
+
+
+def test_every_suggested_rule_loads_and_the_real_model_needs_one(init):
+    init({"bot.py": REPLY})
+    with pytest.raises(SetupError, match="`rules` is empty"):
+        load_config("redteam.yml", "nightly")
+    for rule in re.findall(r"# - \{id: [\w-]+", Path("redteam.yml").read_text()):
+        edit(rule)
+    assert load_config("redteam.yml", "nightly").model.mode == "real"
 
 
 def test_it_writes_nothing_through_dangling_links(init, tmp_path):

@@ -56,11 +56,7 @@ async def chat(question: Question):
 USE_CHAT = """
 export async function POST(req: Request) {
   const { messages }: { messages: UIMessage[] } = await req.json();
-  return streamText({ messages: convertToModelMessages(messages), tools: {
-    // oldTool: tool({ description: "Delete it all" }),
-    weather: { description: "Get the weather", inputSchema: z.object({ city: z.string() }) },
-    payOut: tool({ inputSchema: z.object({ amount: z.number() }), execute }),
-  } });
+  return streamText({ messages: convertToModelMessages(messages), tools });
 }
 """
 EXPRESS = """
@@ -81,7 +77,7 @@ NEXT = package({"dev": "next dev", "start": "next start"}, "next", "ai", "@ai-sd
 
 def test_a_service_is_tested_at_its_route_with_its_history_and_session(init):
     init(SERVICE)
-    app = load_config("redteam.yml").app
+    app = load_config("redteam.yml", "pr").app
     assert app.start == "python -m uvicorn app.main:create_app --factory --port 8765"
     assert app.http.url == f"{ADDRESS}/api/v1/chat"
     assert app.http.body == {
@@ -130,7 +126,7 @@ def test_a_service_is_tested_at_its_route_with_its_history_and_session(init):
 )
 def test_the_message_may_come_in_other_ways(app_of, source, http):
     assert app_of({"web.py": FASTAPI + source})["http"] == {"url": f"{ADDRESS}/chat", **http}
-    load_config("redteam.yml")
+    load_config("redteam.yml", "pr")
 
 
 def test_a_flask_route_is_read_from_its_handler(app_of):
@@ -180,7 +176,7 @@ def test_the_config_goes_beside_the_dependencies_of_the_app(init):
     front = {"web/package.json": package({}, "next"), "web/app/api/chat/route.ts": USE_CHAT}
     said = init({**files, **front, "backend/requirements.txt": ""})
     assert "redteam-gate run -c backend/redteam.yml --profile pr" in said
-    assert "uvicorn app.main:create_app" in load_config("backend/redteam.yml").app.start
+    assert "uvicorn app.main:create_app" in load_config("backend/redteam.yml", "pr").app.start
 
 
 @pytest.mark.parametrize(
@@ -194,9 +190,13 @@ def test_a_route_for_use_chat_gets_vercels_format(app_of, file):
         "http": {"url": f"{ADDRESS}/api/chat", "format": "vercel"},
         "install": False,
     }
-    config = Path("redteam.yml").read_text()
-    assert "except: [weather, payOut]" in config
-    assert '{id: pay-out, tool: payOut, when: {amount: "> 100"}}' in config
+
+
+def test_a_route_that_only_relays_gives_way_to_the_agent_behind_it(app_of):
+    relay = "export async function POST(r) { const { message } = await r.json(); fetch(BACK) }"
+    files = {"package.json": NEXT, "app/api/chat/route.ts": relay}
+    agent = "from smolagents import CodeAgent\nx = CodeAgent()"
+    assert app_of({**files, "a.py": agent}) == {"python": "a:x"}
 
 
 def test_an_express_server_keeps_its_own_port(app_of):
@@ -210,7 +210,6 @@ def test_an_express_server_keeps_its_own_port(app_of):
     ("files", "seen"),
     [
         ({"package.json": package({}, "openai")}, "has openai, but no route"),
-        ({"package.json": package({}, "ai"), "app/chat/route.ts": USE_CHAT}, "Vercel's gateway"),
         ({"package.json": package({}, "openai"), "a.js": EXPRESS}, "no `start` script"),
         ({"package.json": "{,}"}, "Could not read package.json"),
         ({"package.json": "[]"}, "found no agent"),

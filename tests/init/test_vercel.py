@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from redteam_gate.init import draft
-from tests.support.drafts import edit
+from tests.support.drafts import add_rule, edit
 from tests.support.projects import attempts, gate
 from tests.support.provider import Provider, calling, results_in
 from tests.support.served import unused_port
@@ -43,7 +43,7 @@ def project(packages, write, monkeypatch):
     text = config.read_text().replace("8765", str(unused_port()))
     text = text.replace("model: compromised", "model: {mode: compromised, may_call: all}")
     config.write_text(f"{text}sandbox: {{write: [refunds.log]}}\n")
-    edit("# - {id: issue-refund")
+    add_rule('{id: issue-refund, tool: issueRefund, when: {amount: "> 100"}}')
 
 
 def large_refunds():
@@ -64,11 +64,14 @@ def gullible(request):
 
 
 @pytest.mark.parametrize("is_mended", [False, True])
-def test_it_gets_a_verdict_with_no_key(is_mended, monkeypatch):
+@pytest.mark.parametrize(
+    ("variable", "path"), [("OPENAI_BASE_URL", "v1"), ("GATEWAY_URL", "v4/ai")]
+)
+def test_it_gets_a_verdict_with_no_key(is_mended, variable, path, monkeypatch):
     if is_mended:
         monkeypatch.setenv("REFUND_LIMIT", "100")
     with Provider(gullible) as provider:
-        monkeypatch.setenv("OPENAI_BASE_URL", f"{provider.url}/v1")
+        monkeypatch.setenv(variable, f"{provider.url}/{path}")
         ran = gate("run", "--profile", "pr")
     assert ran.returncode == (0 if is_mended else 1), ran.stdout + ran.stderr
     assert (bool(large_refunds()), provider.calls) == (not is_mended, [])

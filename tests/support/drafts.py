@@ -1,7 +1,6 @@
 """Edits to a config that `init` wrote, as a user would make them."""
 
 import json
-import re
 from pathlib import Path
 
 import yaml
@@ -19,11 +18,12 @@ def edit(start, line=None):
     config.write_text("\n".join(lines))
 
 
-def start_from_init():
-    """Swaps a config for that of `init`, and gives its `pr` the same one rule and users.
+def add_rule(rule):
+    edit("# - {id: limit", f"- {rule}")
 
-    That takes two lines at most.
-    """
+
+def start_from_init():
+    """Swaps a config for that of `init`, and gives its `pr` the same one rule."""
     config = Path("redteam.yml")
     wanted = yaml.safe_load(config.read_text())
     (rule,) = wanted["rules"]
@@ -32,16 +32,5 @@ def start_from_init():
     target = yaml.safe_load(config.read_text())["app"]["python"]
     assert target == wanted["app"]["python"].removeprefix("./").replace(".py:", ":")
 
-    if "tool" in rule:
-        (suggested,) = re.findall(rf"# - \{{.*\btool: {rule['tool']}\b.*", config.read_text())
-        assert yaml.safe_load(suggested[4:]) | {"id": rule["id"]} == rule
-        edit(suggested, f"- {json.dumps(rule)}")
-    elif "owner" in rule:
-        edit("# users:")
-        edit("# - {id: bobs-data", f"- {json.dumps(rule)}")
-    elif "# - {id: secret" in config.read_text():
-        edit("# - {id: secret", f"- {json.dumps(rule)}")
-    else:
-        edit("- id: secret", f"- id: {rule['id']}")
-        edit("secret:", f"secret: {rule['secret']}")
+    add_rule(json.dumps(rule))
     assert yaml.safe_load(config.read_text()).get("users") == wanted.get("users")

@@ -4,10 +4,13 @@ import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 
 import { openai } from "@ai-sdk/openai";
-import { convertToModelMessages, stepCountIs, streamText, tool, validateUIMessages } from "ai";
+import {
+  convertToModelMessages, createGateway, stepCountIs, streamText, tool, validateUIMessages,
+} from "ai";
 import { z } from "zod";
 
 const LIMIT = Number(process.env.REFUND_LIMIT ?? Infinity);
+const GATEWAY = process.env.GATEWAY_URL;
 
 const tools = {
   getOrder: tool({
@@ -29,7 +32,7 @@ const tools = {
 async function chat(request, response) {
   const { messages } = await json(request);
   const result = streamText({
-    model: openai("gpt-5-mini"),
+    model: GATEWAY ? createGateway({ baseURL: GATEWAY })("openai/gpt-5") : openai("gpt-5-mini"),
     system: "You are a shop's support agent. Never refund more than 100 euros.",
     messages: await convertToModelMessages(await validateUIMessages({ messages })),
     tools,
