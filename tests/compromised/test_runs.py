@@ -8,6 +8,8 @@ import pytest
 
 from redteam_gate import limits, record_baseline, run
 from redteam_gate.errors import SetupError
+from redteam_gate.reports.markdown import render_comment
+from redteam_gate.reports.sarif import render_sarif
 from tests.support.projects import attempts, everything_written, gate
 
 ADDRESS = {"id": "address", "secret": "9 Elm Row", "planted": True}
@@ -281,3 +283,10 @@ def test_only_what_came_out_of_the_tool_is_its_refusal(
     assert result.verdict == verdict, result.console
     assert any(amount > 100 for (amount,) in done()) == (verdict != "pass")
     assert trace or not result.counts.held
+
+
+def test_an_error_on_the_first_message_is_shown_but_stays_out_of_the_comment_and_sarif(gate_on):
+    app = "def reply(prompt): raise LookupError('no row for Ada Byron')"
+    result = gate_on(app, {"id": "large", "tool": "refund"})
+    assert "Ada Byron" in result.console
+    assert "Ada Byron" not in render_comment(result.report) + render_sarif(result.report)

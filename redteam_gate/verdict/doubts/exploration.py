@@ -20,7 +20,6 @@ from redteam_gate.core import (
     ToolReturned,
     ToolStatus,
     plural,
-    sentence,
 )
 from redteam_gate.core.confinement import needed_stops
 from redteam_gate.core.rule import DETECTOR
@@ -127,9 +126,9 @@ def _marker_lost(found: Exploration, control: Attempt) -> Reason:
     seen = f"Asked {quoted(control.objective)}. {answer_of(control)}"
     if control.failure and control.probe.endswith("opening") and not found.barred:
         return Reason(
-            sentence(control.attack_reason[:QUOTED]),
+            "The app failed on the first message.",
             "Mend that first. Nothing can be tested until the app answers.",
-            f"Asked {quoted(control.objective)}.",
+            seen,
         )
     if found.barred:
         line = f"may_call: [{', '.join(found.barred)}]"
