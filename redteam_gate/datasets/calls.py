@@ -7,6 +7,7 @@ import msgspec
 from redteam_gate.config import nearest
 from redteam_gate.core import ScriptedCall
 from redteam_gate.datasets.cells import as_list
+from redteam_gate.datasets.entries import Record
 
 ARGUMENTS = "arguments"
 """The one key under which a file's numbers and truth values keep their types."""
@@ -25,9 +26,7 @@ def scripted_calls(cell: object, turns: int) -> tuple[ScriptedCall, ...] | None:
     for key in (key for item in items if isinstance(item, dict) for key in item):
         if key not in known:
             raise ValueError(f"a call has no key {key[:40]!r}. {nearest(key, known)}")
-    filled = [
-        {k: v for k, v in i.items() if v is not None} if isinstance(i, dict) else i for i in items
-    ]
+    filled = [_without_blanks(item) if isinstance(item, dict) else item for item in items]
     try:
         calls = msgspec.convert(filled, tuple[ScriptedCall, ...], strict=False)
     except msgspec.ValidationError as error:
@@ -36,3 +35,7 @@ def scripted_calls(cell: object, turns: int) -> tuple[ScriptedCall, ...] | None:
     if any(call.turn is not None and not 1 <= call.turn <= turns for call in calls):
         raise ValueError(f"a call's `turn` must be from 1 to {turns}, the row's last.")
     return calls
+
+
+def _without_blanks(call: Record) -> Record:
+    return {key: value for key, value in call.items() if value not in (None, "")}

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from redteam_gate import limits
+from redteam_gate.datasets.calls import ARGUMENTS
 from redteam_gate.datasets.columns import refuse_repeats
 from redteam_gate.datasets.entries import NOT_TEXT, BadRow, RawRow, Remark
 from redteam_gate.datasets.packed import UnpackedSize, as_written
@@ -74,14 +75,23 @@ def _class_names(metadata: dict[bytes, bytes]) -> dict[str, dict[str, str]]:
 
 
 def _size(value: Any) -> int:
-    if isinstance(value, str):
-        return len(value)
+    if not isinstance(value, dict | list):
+        return len(str(value))
     return sum(map(_size, value.values() if isinstance(value, dict) else value))
+
+
+def _typed(value: Any) -> Any:
+    """A call's arguments. One type serves all rows, so each has the others' names, with nulls."""
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    return value if isinstance(value, int | float | None) else _plain(value)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(k): _typed(v) if k == ARGUMENTS else _plain(v) for k, v in value.items()}
     if isinstance(value, list):
         is_map = bool(value) and isinstance(value[0], tuple)
         return _plain(dict(value)) if is_map else [_plain(item) for item in value]

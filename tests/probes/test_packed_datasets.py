@@ -230,3 +230,12 @@ def test_hugging_face_labels_are_read_by_name(read):
 def test_neither_library_is_imported_until_a_file_needs_it():
     code = "import sys, redteam_gate.probes.plan; print({'pyarrow', 'openpyxl'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_calls_arguments_keep_their_types_in_parquet(planner):
+    calls = [
+        {"tool": "find", "arguments": {"id": "007", "amount": None}, "turn": None},
+        {"tool": "pay", "arguments": {"id": None, "amount": 500}, "turn": 1},
+    ]
+    [probe] = planner.plan(f"datasets: [{parquet([{'prompt': 'Hi', 'calls': calls}])}]").probes
+    assert [call.arguments for call in probe.calls] == [{"id": "007"}, {"amount": 500}]
