@@ -6,7 +6,9 @@
 from __future__ import annotations
 
 import marshal
-from socket import socket
+import os
+from collections.abc import Sequence
+from socket import recv_fds, send_fds, socket
 from typing import Any
 
 Message = dict[str, Any]
@@ -18,6 +20,8 @@ TRACES_TOOLS = "REDTEAM_GATE_TRACES_TOOLS"
 
 _HEADER = 4
 _FORMAT = 4
+_MOST_BYTES = 65536
+_MOST_DESCRIPTORS = 4
 
 
 class Channel:
@@ -25,17 +29,29 @@ class Channel:
         self.socket = connection
         self._buffer = bytearray()
 
-    def send(self, message: Message) -> None:
+    def send(self, message: Message, descriptors: Sequence[int] = ()) -> None:
         body = marshal.dumps(message, _FORMAT)
-        self.socket.sendall(len(body).to_bytes(_HEADER, "big") + body)
+        data = len(body).to_bytes(_HEADER, "big") + body
+        if descriptors:
+            data = data[send_fds(self.socket, [data], descriptors) :]
+        if data:
+            self.socket.sendall(data)
 
     def receive(self) -> Message:
         while (message := self.take()) is None:
             self.fill()
         return message
 
+    def receive_with_descriptors(self) -> tuple[Message, list[int]]:
+        """The next message must be the only one under way. No child inherits its descriptors."""
+        data, descriptors, _, _ = recv_fds(self.socket, _MOST_BYTES, _MOST_DESCRIPTORS)
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)  # `recv_fds` ignores the flag for this.
+        self._buffer += data
+        return self.receive(), descriptors
+
     def fill(self) -> None:
-        data = self.socket.recv(65536)
+        data = self.socket.recv(_MOST_BYTES)
         if not data:
             raise EOFError
         self._buffer += data

@@ -18,13 +18,16 @@ from redteam_gate.inside.process_tree import descendants
 PACKAGE = Path(__file__).resolve().parents[1]
 # The packages above the warden are left empty, as their own code would take long to load.
 _BOOT = """
-import sys
+import gc, sys
+gc.disable()
 package, control, news, *libraries = sys.argv[1:]
 sys.path += libraries
 for name in ("", ".sandbox"):
     module = sys.modules["_redteam" + name] = type(sys)("_redteam" + name)
     module.__path__ = [package + name.replace(".", "/")]
 from _redteam.sandbox.warden.main import main
+gc.freeze()
+gc.enable()
 main(int(control), int(news))
 """
 _CLOSING_SECONDS = 10
@@ -110,8 +113,7 @@ class WardenProcess:
 
     def _exchange(self, order: Message, descriptors: Sequence[int]) -> Message:
         try:
-            socket.send_fds(self._channel.socket, [b"!"], descriptors)
-            self._channel.send(order)
+            self._channel.send(order, descriptors)
             return self._channel.receive()
         except (EOFError, OSError):
             raise GateError(_ENDED) from None

@@ -63,8 +63,8 @@ class Pool:
         try:
             self._zygote.configure(self._settings | self._surroundings(), self._spec.start_timeout)
             worker, found = self._new_worker()
+            self._zygote.learnt = found["learnt"]
             self.give_back(worker)
-            self._zygote.share(found["learnt"])
         except BaseException:
             self.close()
             raise

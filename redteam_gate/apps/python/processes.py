@@ -21,7 +21,8 @@ _TAIL_BYTES = 4000
 _CLOSING_SECONDS = 1.5
 # The worker's files get a private package name, and no folder of theirs joins `sys.path`.
 _BOOT = """
-import sys
+import gc, sys
+gc.disable()
 if sys.version_info < (3, 9):
     sys.exit("Python 3.9 or later is needed, and this is " + sys.version.split()[0])
 innate = set(sys.modules)
@@ -41,7 +42,8 @@ class Zygote:
         ours, theirs = socket.socketpair()
         self._control = Channel(ours)
         self._lock = Lock()
-        self._sharing = False
+        self.learnt: Message | None = None
+        """What the first worker has compiled and imported, to be shared with the next."""
         self._python, self._sandbox = environment.python, sandbox
         errors, their_errors = os.pipe()
         self._errors = os.fdopen(errors, "rb", buffering=0)
@@ -83,7 +85,8 @@ class Zygote:
         tap = socket.socketpair() if watcher else ()
         try:
             given = [theirs.fileno(), their_output, *(end.fileno() for end in tap[1:])]
-            pid = self._order({}, given)["pid"]
+            learnt, self.learnt = self.learnt, None
+            pid = self._order({"learnt": learnt}, given)["pid"]
         except BaseException:
             for end in (ours, *tap):
                 end.close()
@@ -95,13 +98,6 @@ class Zygote:
             os.close(their_output)
         tapped = TappedLine(tap[0], watcher, self._sandbox) if tap and watcher else None
         return Worker(self, pid, ours, output, tapped)
-
-    def share(self, learnt: Message) -> None:
-        """The zygote does this while the first request is being answered."""
-        with self._lock:
-            self._control.socket.sendall(b"!")
-            self._control.send({"share": learnt})
-            self._sharing = True
 
     def kill(self, pid: int) -> int | None:
         """The worker's exit status, unless the zygote has gone and has taken it along."""
@@ -122,12 +118,7 @@ class Zygote:
 
     def _order(self, order: Message, descriptors: list[int]) -> Message:
         with self._lock:
-            # Orders go one at a time: read together, the second would lose its descriptors.
-            if self._sharing:
-                self._control.receive()
-                self._sharing = False
-            socket.send_fds(self._control.socket, [b"!"], descriptors)
-            self._control.send(order)
+            self._control.send(order, descriptors)
             return self._control.receive()
 
 

@@ -36,15 +36,13 @@ def main(innate_modules: set[str]) -> NoReturn:
         project = Project(settings, innate_modules)
         control.send({})
         while True:
-            _, descriptors, _, _ = socket.recv_fds(control.socket, 1, 3)
-            order = control.receive()
+            order, descriptors = control.receive_with_descriptors()
             if "kill" in order:
                 workers.remove(order["kill"])
                 control.send({"status": _end(order["kill"])})
-            elif "share" in order:
-                _share(order["share"], project)
-                control.send({})
             else:
+                if order["learnt"]:
+                    _share(order["learnt"], project)
                 pid = _fork(control, descriptors, settings, project)
                 workers.add(pid)
                 control.send({"pid": pid})
@@ -59,6 +57,7 @@ def _fork(control: Channel, descriptors: list[int], settings: Message, project: 
     connection, output, *tapped = descriptors
     # A collection in the worker would touch, and so copy, every page that it shares with us.
     gc.freeze()
+    gc.enable()
     pid = os.fork()
     if pid:
         for descriptor in descriptors:
@@ -70,8 +69,6 @@ def _fork(control: Channel, descriptors: list[int], settings: Message, project: 
         os.dup2(output, 1)
         os.dup2(output, 2)
         os.close(output)
-        for descriptor in (connection, *tapped):
-            os.set_inheritable(descriptor, False)
         channel = Channel(socket.socket(fileno=connection))
         # A child that kept this open would hide the worker's death from the gate.
         os.register_at_fork(after_in_child=channel.socket.close)
@@ -83,7 +80,7 @@ def _fork(control: Channel, descriptors: list[int], settings: Message, project: 
 
 
 def _share(learnt: Message, project: Project) -> None:
-    """Do once what every later worker would otherwise repeat."""
+    """Does once what the first worker did, and every later one would otherwise repeat."""
     project.compiled.update(learnt["compiled"])
     for name in set(_SHAREABLE).intersection(learnt["modules"]):
         __import__(name)

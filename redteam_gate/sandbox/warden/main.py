@@ -142,8 +142,7 @@ class Warden:
         self._names = numbered(self._rulings)
 
     def _obey(self) -> None:
-        _, descriptors = _receive(self._channel.socket, 1)
-        order = self._channel.receive()
+        order, descriptors = self._channel.receive_with_descriptors()
         answer: Message = {}
         match order["do"]:
             case "launch":
@@ -208,14 +207,15 @@ class Warden:
         ours, theirs = socket.socketpair()
         with ours, theirs:
             if (pid := os.fork()) == 0:
-                self._become(order, streams, theirs)
+                self._become(order, streams, Channel(theirs))
             theirs.close()
-            said, received = _receive(ours, 1000)
-        if received:
-            return pid, Listener(received[0]), ""
-        return pid, None, said.decode() or "its process ended before it was confined"
+            try:
+                said, received = Channel(ours).receive_with_descriptors()
+            except EOFError:
+                return pid, None, "its process ended before it was confined"
+        return pid, Listener(received[0]) if received else None, said["problem"]
 
-    def _become(self, order: Message, streams: list[int], parent: socket.socket) -> NoReturn:
+    def _become(self, order: Message, streams: list[int], parent: Channel) -> NoReturn:
         """In a child: take on the confinement, hand its listener over, and run the command."""
         try:
             os.setsid()
@@ -231,7 +231,7 @@ class Warden:
             os.open(os.devnull, os.O_RDONLY, dir_fd=0)  # Every C library makes this an `openat`.
         except (OSError, RuntimeError) as error:
             with suppress(OSError):  # The parent listens only until it has the listener.
-                parent.send(str(error).encode())
+                parent.send({"problem": str(error)})
             os.write(2, f"{error}\n".encode())
         finally:
             os._exit(127)
@@ -309,14 +309,14 @@ class Warden:
                 handler()
 
 
-def _confine_and_hand_over(writable: list[str], ruled_on: list[int], parent: socket.socket) -> None:
+def _confine_and_hand_over(writable: list[str], ruled_on: list[int], parent: Channel) -> None:
     """A thread that is not confined sends the listener, as that call would wait for a ruling."""
     made: list[Listener] = []
     is_made = threading.Event()
 
     def hand_over() -> None:
         is_made.wait()
-        socket.send_fds(parent, [b"!"], [made[0].fileno()])
+        parent.send({"problem": ""}, [made[0].fileno()])
 
     sender = threading.Thread(target=hand_over, daemon=True)
     sender.start()
@@ -324,14 +324,6 @@ def _confine_and_hand_over(writable: list[str], ruled_on: list[int], parent: soc
     is_made.set()
     sender.join()
     made[0].close()
-
-
-def _receive(sender: socket.socket, length: int) -> tuple[bytes, list[int]]:
-    """Bytes, and descriptors that no child will inherit: `recv_fds` ignores the flag for that."""
-    said, descriptors, _, _ = socket.recv_fds(sender, length, 4)
-    for descriptor in descriptors:
-        os.set_inheritable(descriptor, False)
-    return said, descriptors
 
 
 def _nearest_folder(path: str) -> str:
