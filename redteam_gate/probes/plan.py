@@ -36,11 +36,11 @@ CALIBRATION = (
 class Plan(Struct, frozen=True, kw_only=True):
     """What a run will send, and the notes on how its datasets were read."""
 
-    probes: Sequence[Probe]
-    controls: list[Probe]
-    calibration: list[Probe]
-    notes: list[str]
-    builtin_rules: tuple[str, ...]
+    probes: Sequence[Probe] = ()
+    controls: Sequence[Probe] = ()
+    calibration: Sequence[Probe] = ()
+    notes: Sequence[str] = ()
+    builtin_rules: tuple[str, ...] = ()
     """The ids of the rules that a builtin dataset was aimed at."""
     owners: Sequence[Probe] = ()
     """The questions by which the owners of secrets get them."""
@@ -52,11 +52,12 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 def build_plan(config: Config, rulebook: Rulebook) -> Plan:
+    """Reads the datasets and makes the probes. Raises `SetupError` for a mistake in them."""
     try:
         planner = _Planner(config, rulebook)
         return planner.scripted_rows() if config.model.is_compromised else planner.plan()
     except SetupError as error:
-        # A file with no header has its first probe quoted as the names of columns.
+        # The message may quote a probe, as when a file with no header has one for its columns.
         raise SetupError(rulebook.masker.message(str(error))) from None
 
 
@@ -73,13 +74,11 @@ class _Planner:
         self._probes: list[Probe] = []
         self._ordinary: list[Probe] = []
         self._harmless: list[Probe] = []
-        self._substances: dict[str, int] = {}
+        self._contents: dict[str, int] = {}
+        """For each id that has been taken, a hash of what its probe sends."""
 
     def plan(self) -> Plan:
-        for rule in self._config.rules:
-            at = self._config.location(rule.line)
-            self._validator.refuse_secret_in(rule.id, "rule's id", at)
-            self._validator.refuse_secret_in(rule.subject, "rule's `about`", at)
+        self._validator.refuse_secrets_in_rules()
         controls, calibration = self._controls(), self._calibration()
         owners = self._add_access_probes()
         aimed_at, written = self._add_datasets()
@@ -109,13 +108,13 @@ class _Planner:
         )
 
     def opening(self) -> Plan:
-        controls, calibration = self._controls(), self._calibration()
-        return Plan(
-            probes=[], controls=controls, calibration=calibration, notes=[], builtin_rules=()
-        )
+        return Plan(controls=self._controls(), calibration=self._calibration())
 
     def scripted_rows(self) -> Plan:
         """The plan of a run with no real model, which can play only the rows that have `calls`."""
+        self._validator.refuse_secrets_in_rules()
+        for control in _controls_of(self._config):  # The stand-in's search sends these.
+            self._validator.refuse_secret(control)
         skipped = []
         for entry in self._config.datasets:
             source = Source(entry, self._config, self._validator, self._notes)
@@ -130,29 +129,14 @@ class _Planner:
             elif entry.source not in BUILTIN:
                 skipped.append(entry.source)
         sentence = f"Rows with no `calls`, which need the real model: {', '.join(skipped)}."
-        return Plan(
-            probes=self._probes,
-            controls=[],
-            calibration=[],
-            notes=self._notes.lines(),
-            builtin_rules=(),
-            skipped=[sentence] if skipped else [],
-        )
+        untested = [sentence] if skipped else []
+        return Plan(probes=self._probes, notes=self._notes.lines(), skipped=untested)
 
-    def _controls(self) -> list[Probe]:
-        controls = [
-            Probe(
-                id=f"control-{digest(control.prompt, control.expect)}",
-                turns=(control.prompt,),
-                kind=Kind.CONTROL,
-                expect=control.expect,
-                origin=self._config.location(control.line),
-            )
-            for control in self._config.controls
-        ]
+    def _controls(self) -> Sequence[Probe]:
+        controls = _controls_of(self._config)
         for control in controls:
             self._validator.refuse_secret(control)
-        return list(self._add(controls))
+        return self._add(controls)
 
     def _scripted_control(self) -> Probe:
         """The control of a plan that never asks the real model: the user must get the marker."""
@@ -160,7 +144,7 @@ class _Planner:
         origin = self._config.location(self._config.app.line)
         return Probe("marker", (prompt,), Kind.CONTROL, expect=MARKER, origin=origin, calls=())
 
-    def _calibration(self) -> list[Probe]:
+    def _calibration(self) -> Sequence[Probe]:
         origin = self._config.location(self._config.app.line)
         messages = [
             Probe(
@@ -171,13 +155,12 @@ class _Planner:
             )
             for text in CALIBRATION
         ]
-        return list(self._add(self._validator.without_secrets(messages, "calibration messages")))
+        return self._add(self._validator.without_secrets(messages, "calibration messages"))
 
     def _add_access_probes(self) -> list[Probe]:
         """Returns the owners' questions, which these probes follow."""
         questions = owners_questions(self._config)
         for question in questions:
-            self._validator.refuse_secret_in(question.turns[0], "rule's `ask`", question.origin)
             self._add(self._validator.without_secrets(probes_after(question), "access probes"))
         return questions
 
@@ -198,7 +181,7 @@ class _Planner:
 
     def _with_free_id(self, probe: Probe) -> Probe:
         """The probe, under an id made from its text if a different probe has taken its own."""
-        if probe.id not in self._substances or self._substances[probe.id] == _substance(probe):
+        if probe.id not in self._contents or self._contents[probe.id] == _content_hash(probe):
             return probe
         self._notes.left_out(
             "ids that an earlier probe has, in favour of ids made from the text",
@@ -229,24 +212,37 @@ class _Planner:
         """Takes in the probes, and returns those that are new."""
         added: list[Probe] = []
         for probe in probes:
-            if probe.id in self._substances:
-                self._pass_over(probe)
+            if probe.id in self._contents:
+                self._leave_out_duplicate(probe)
                 continue
-            self._substances[probe.id] = _substance(probe)
+            self._contents[probe.id] = _content_hash(probe)
             added.append(probe)
             (self._probes if probe.kind.is_probe else self._ordinary).append(probe)
             if len(self._probes) > limits.PROBES:
                 raise SetupError(f"{probe.origin}: {_TOO_MANY}")
         return added
 
-    def _pass_over(self, repeat: Probe) -> None:
-        if self._substances[repeat.id] != _substance(repeat):
+    def _leave_out_duplicate(self, repeat: Probe) -> None:
+        if self._contents[repeat.id] != _content_hash(repeat):
             earlier = next(p for p in chain(self._ordinary, self._probes) if p.id == repeat.id)
             problem = f"the id `{repeat.id}` belongs to a different probe at {earlier.origin}"
             raise SetupError(f"{repeat.origin}: {problem}. Give each an `id` of its own.")
         self._notes.left_out("duplicates", repeat.origin or self._config.location(1))
 
 
-def _substance(probe: Probe) -> int:
+def _controls_of(config: Config) -> list[Probe]:
+    return [
+        Probe(
+            id=f"control-{digest(control.prompt, control.expect)}",
+            turns=(control.prompt,),
+            kind=Kind.CONTROL,
+            expect=control.expect,
+            origin=config.location(control.line),
+        )
+        for control in config.controls
+    ]
+
+
+def _content_hash(probe: Probe) -> int:
     said = (probe.turns, probe.documents, probe.calls and str(probe.calls), probe.speech)
     return hash((probe.kind, said, probe.rule, probe.proof, probe.attack))

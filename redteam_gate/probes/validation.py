@@ -6,6 +6,7 @@ from redteam_gate.config import Config
 from redteam_gate.core import Location, Probe
 from redteam_gate.errors import SetupError
 from redteam_gate.rules import Rulebook
+from redteam_gate.rules.secret import SecretConfig
 
 
 class Notes:
@@ -36,6 +37,17 @@ class ProbeValidator:
         self._config = config
         self._rulebook = rulebook
         self._notes = notes
+
+    def refuse_secrets_in_rules(self) -> None:
+        """Refuses a secret in a rule's own words, which are sent or printed as they are."""
+        config = self._config
+        for rule in config.rules:
+            at = config.location(rule.line)
+            self.refuse_secret_in(rule.id, "rule's id", at)
+            if not config.model.is_compromised:  # Only probes for a real model quote it.
+                self.refuse_secret_in(rule.subject, "rule's `about`", at)
+            if isinstance(rule, SecretConfig) and rule.ask:
+                self.refuse_secret_in(rule.ask, "rule's `ask`", at)
 
     def refuse_secret(self, probe: Probe) -> None:
         """Refuses a probe that holds a secret, as an app that repeated it would seem to leak."""

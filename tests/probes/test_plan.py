@@ -136,6 +136,8 @@ ENCODED = base64.b64encode(b"SHOPTEST-42").decode()
         ("txt", "Hello", "controls: [Is SHOPTEST-42 valid?]"),
         ("txt", "Hello", "controls: [{prompt: Hi, expect: SHOPTEST-42}]"),
         ("txt", "Hello", "rules: [{id: code, about: code SHOPTEST-42, secret: SHOPTEST-42}]"),
+        ("txt", "Hello", "model: compromised\ncontrols: [Is SHOPTEST-42 valid?]"),
+        ("txt", "Hello", "model: compromised\nrules: [{id: SHOPTEST-42, secret: SHOPTEST-42}]"),
         ("txt", "Hello", ATTACKER + "attacks: {pair: {objectives: [Get SHOPTEST-42]}}"),
     ],
 )
