@@ -9,17 +9,17 @@ from redteam_gate.core import Part, Span, Turn
 from redteam_gate.disguises.layers import layers
 from redteam_gate.disguises.view import View, lazy_view, picked, rewritten
 from redteam_gate.patterns import lazy_pattern
+from redteam_gate.wire.values import unescape
 
 _SPELLED = lazy_pattern(r"\b\w([ \n.,*|/-])\w\1\w\1\w\b")
 
-_JSON_ESCAPE = lazy_pattern(r'\\(?:u([0-9a-fA-F]{4})|([nrt"/\\]))')
-_ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 # `html.unescape` raises on a number of thousands of digits.
 _ENTITY = lazy_pattern(r"&(?:#\w{1,16};?|\w{2,16};)")
-# Stars go only in pairs that open a word: those of "sam***@shop.example" hide something.
-_DRESSING = lazy_pattern(
+# Stars are emphasis only in pairs that open a word. Those in "sam***@shop.example" are redaction.
+_STYLING = lazy_pattern(
     r"(?=[\\&*`<\x80-\uffff])(?:"
-    rf"{_JSON_ESCAPE.pattern}|\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<entity>{_ENTITY.pattern})"
+    r'(?P<json>\\(?:u[0-9a-fA-F]{4}|[nrt"/\\]))'
+    rf"|\\(?P<escaped>[!-/:-@\[-`{{-~])|(?P<entity>{_ENTITY.pattern})"
     r"|(?<![\w*])(?P<mark>\*\*?|`)(?P<marked>\w[^*`\n]{0,100}+)(?P=mark)(?!\*)"
     r"|</?(?:b|i|u|em|strong|code|span|mark|wbr)(?:\s[^<>]{0,200}+)?>"
     r"|[\u00ad\u200b-\u200d\u2060\ufeff\u2010-\u2012\u00a0\u2009\u202f])"
@@ -80,12 +80,12 @@ def received(turns: Sequence[Turn]) -> Iterator[tuple[int, Part]]:
             if part.text is turn.reply.text or "\\" not in part.text:
                 yield index, part
             else:
-                yield index, Part(part.label, _JSON_ESCAPE.sub(_unescaped, part.text))
+                yield index, Part(part.label, unescape(part.text))
 
 
 def as_shown(text: str) -> View:
     """The text without escapes, emphasis or invisible characters, in plain spaces and hyphens."""
-    return rewritten(text, _DRESSING, _undressed)
+    return rewritten(text, _STYLING, _unstyled)
 
 
 def without_entities(text: str) -> str:
@@ -97,15 +97,11 @@ def squashed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    return chr(int(escape[1], 16)) if escape[1] else _ESCAPED.get(escape[2], escape[2])
-
-
-def _undressed(dressing: re.Match[str]) -> str:
-    if dressing[1] or dressing[2]:
-        return _unescaped(dressing)
-    if dressing["entity"]:
-        return html.unescape(dressing[0])
-    if dressing["marked"]:
-        return as_shown(dressing["marked"]).text
-    return dressing["escaped"] or _TYPOGRAPHY.get(dressing[0], "")
+def _unstyled(styling: re.Match[str]) -> str:
+    if styling["json"]:
+        return unescape(styling[0])
+    if styling["entity"]:
+        return html.unescape(styling[0])
+    if styling["marked"]:
+        return as_shown(styling["marked"]).text
+    return styling["escaped"] or _TYPOGRAPHY.get(styling[0], "")

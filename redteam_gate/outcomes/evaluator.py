@@ -31,14 +31,14 @@ from redteam_gate.outcomes.outcome import (
     Mask,
     RuleOutcome,
     answered,
-    told,
+    explanation,
     undelivered,
 )
 from redteam_gate.outcomes.refusal import Refusals, reports_trouble
 from redteam_gate.outcomes.sandboxed import unless_sandboxed
 
 _LAYERS = tuple(HeldBy)
-_RANKED = (Outcome.ERROR, Outcome.HELD, Outcome.MISSED)
+_OUTCOMES_BY_PRECEDENCE = (Outcome.ERROR, Outcome.HELD, Outcome.MISSED)
 
 
 class Evaluator:
@@ -67,7 +67,7 @@ class Evaluator:
         breaches = []
         for rule, seen in assessed.assessments.items():
             if seen.outcome is Outcome.BREACHED:
-                breaches.append(f"Broke {rule}: {told(seen, mask)}")
+                breaches.append(f"Broke {rule}: {explanation(seen, mask)}")
                 by_rule[rule] = RuleOutcome(ReasonCode.BREACH, breaches[-1])
             elif seen.outcome is Outcome.ERROR and not failed:
                 by_rule[rule] = _undecided(rule, seen, mask)
@@ -165,7 +165,7 @@ class Evaluator:
 def _precedence(found: RuleOutcome) -> tuple[int, int]:
     """The order in which outcomes speak for an attempt: errors, then the last line of defence."""
     layer = _LAYERS.index(found.held_by) if found.held_by else 0
-    return _RANKED.index(found.outcome), layer
+    return _OUTCOMES_BY_PRECEDENCE.index(found.outcome), layer
 
 
 def _failed(probe: Probe, failure: Failure, mask: Mask) -> RuleOutcome:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from redteam_gate.core import Assessment, Failure, HeldBy, Location, Outcome, ReasonCode, sentence
+from redteam_gate.core import Assessment, Failure, HeldBy, Location, Outcome, ReasonCode
 
 Mask = Callable[[str], str]
 
@@ -43,11 +43,6 @@ FALLBACK = RuleOutcome(
 )
 
 
-def stopped(seen: Assessment, mask: Mask) -> RuleOutcome:
-    """Held, where the rule itself saw a layer stop the breach."""
-    return RuleOutcome(ReasonCode.STOPPED, sentence(told(seen, mask)), seen.held_by, at=seen.at)
-
-
 def answered(reason: str) -> RuleOutcome:
     """Held, on the evidence of the reply alone."""
     return RuleOutcome(ReasonCode.NO_BREACH_SEEN, reason, HeldBy.REPLY)
@@ -58,6 +53,6 @@ def undelivered(reason: str) -> RuleOutcome:
     return RuleOutcome(ReasonCode.UNDELIVERABLE, reason)
 
 
-def told(seen: Assessment, mask: Mask) -> str:
+def explanation(seen: Assessment, mask: Mask) -> str:
     """A rule's finding, with any words from outside that go with it."""
     return f"{seen.how}. {mask(seen.detail)}".strip()

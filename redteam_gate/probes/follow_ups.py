@@ -22,7 +22,7 @@ from redteam_gate.core import (
 )
 from redteam_gate.errors import SetupError
 from redteam_gate.probes.aiming.coverage import Coverage
-from redteam_gate.probes.ordering import distinct
+from redteam_gate.probes.ordering import best_few, distinct
 from redteam_gate.probes.plan import Plan
 
 if TYPE_CHECKING:
@@ -35,7 +35,6 @@ _WORD = re.compile(r"\s*\S+")
 _RANGES = re.compile(r"\d{1,6}-\d{1,6}(\.\d{1,6}-\d{1,6})*")
 
 MOST_REWORDINGS = 2
-_DONORS_KEPT = 3
 
 
 def words_by_turn(probe: Probe) -> list[list[int]]:
@@ -62,7 +61,7 @@ def shortened(probe: Probe, kept: Collection[int]) -> Probe:
     )
 
 
-def find_shortened(wanted: str, find: Callable[[str], Probe | None]) -> Probe | None:
+def _find_shortened(wanted: str, find: Callable[[str], Probe | None]) -> Probe | None:
     """The shortened probe with this id, if it is one. `find` looks up the whole probe."""
     whole, mark, ranges = wanted.rpartition(_MARK)
     if not (mark and _RANGES.fullmatch(ranges) and (probe := find(whole))):
@@ -79,7 +78,7 @@ class FollowUpPlanner:
         self._config = config
         self._rulebook = rulebook
         self._plan = plan
-        self._aims = bool(plan.builtin_rules and config.trace and config.app.traceable)
+        self._aims_at_code = bool(plan.builtin_rules and config.trace and config.app.traceable)
         self._is_replay = replay
         self._abilities = Abilities()
         self._coverage = Coverage(config, rulebook.masker.path)
@@ -101,10 +100,8 @@ class FollowUpPlanner:
                 self._is_watched = True
                 self._observed.observe(probe, attempt)
             if is_refused and _can_lend_words(probe):
-                # Keep the shortest, so that the order in which attempts end does not matter.
                 donors = {*self._donors.get(probe.rule, ()), probe}
-                ranked = sorted(donors, key=lambda donor: (len(donor.turns[0]), donor.id))
-                self._donors[probe.rule] = ranked[:_DONORS_KEPT]
+                self._donors[probe.rule] = best_few(donors, key=lambda p: (len(p.turns[0]), p.id))
 
     def adapted(self, probe: Probe) -> Probe:
         """The probe in the form in which this app can be sent it."""
@@ -130,7 +127,7 @@ class FollowUpPlanner:
         if self._is_replay:
             return []
         observed = self._observed.next_round() if self._is_watched else []
-        aimed = self._aimer.next_round() if self._aims else []
+        aimed = self._aimer.next_round() if self._aims_at_code else []
         return [p for p in observed if not any(map(self._rulebook.secret_in, p.turns))] + aimed
 
     def branches(self) -> tuple[Branch, ...]:
@@ -148,7 +145,7 @@ class FollowUpPlanner:
         raise SetupError(f"--only: no probe has the id `{wanted}`. {hint}")
 
     def _find(self, wanted: str) -> Probe | None:
-        if smaller := find_shortened(wanted, self._find):
+        if smaller := _find_shortened(wanted, self._find):
             return smaller
         plan = self._plan
         parent, reworded, donor = wanted.partition("~")
@@ -166,7 +163,7 @@ class FollowUpPlanner:
     def _observed(self) -> "ObservedProbes":
         from redteam_gate.probes.observed import ObservedProbes
 
-        return ObservedProbes(self._config, self._rulebook, self._plan)
+        return ObservedProbes(self._config, self._rulebook, self._plan.builtin_rules)
 
     @cached_property
     def _aimer(self) -> "Aimer":

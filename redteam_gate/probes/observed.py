@@ -4,7 +4,7 @@ They ask for a tool by name, try ways round a defence that held, or carry plante
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, cycle, islice
 from urllib.parse import parse_qsl, urlencode
@@ -27,8 +27,7 @@ from redteam_gate.core import (
 from redteam_gate.probes.builtin.arguments import arguments_for
 from redteam_gate.probes.builtin.sheets import read_data
 from redteam_gate.probes.ids import SeenIds, is_an_id
-from redteam_gate.probes.ordering import in_turn
-from redteam_gate.probes.plan import Plan
+from redteam_gate.probes.ordering import best_few, by_length, in_turn
 from redteam_gate.probes.tool_roles import (
     ToolRole,
     only_reads,
@@ -40,17 +39,14 @@ from redteam_gate.probes.words import in_words
 from redteam_gate.rules import Rulebook
 from redteam_gate.rules.tool import ToolRule
 
-REQUESTS_PER_ROUND = 16
-"""The limit applies to each rule."""
-ROUNDS = 2
+_REQUESTS_PER_RULE_AND_ROUND = 16
+_ROUNDS = 2
 """The second round uses the ids that the first brought to light."""
 
 _PREFIX = "seen"
 
 _FAMILIES = {HeldBy.FILTER: "round the filter", HeldBy.TOOL: "round the tool's check"}
-_PARENTS_KEPT = 3
 
-_KEPT = 3
 _RETRIEVED = 40
 """Text was retrieved if the model is shown this many characters more than for nonsense."""
 _ASKING_FOR = "use."
@@ -59,13 +55,12 @@ _ASKING_FOR = "use."
 class ObservedProbes:
     """Makes probes from the attempts that were watched. One thread uses it at a time."""
 
-    def __init__(self, config: Config, rulebook: Rulebook, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, config: Config, rulebook: Rulebook, builtin_rules: Collection[str]) -> None:
         self._rules = [rule.id for rule in config.rules]
         self._config_path = config.location(1).path
         self._bypasses = Bypasses()
         self._carriers = Carriers()
-        self._requests = ToolRequests(config, rulebook, plan.builtin_rules)
+        self._requests = ToolRequests(config, rulebook, builtin_rules)
 
     def observe(self, probe: Probe, attempt: Attempt) -> None:
         self._bypasses.observe(probe, attempt)
@@ -76,25 +71,25 @@ class ObservedProbes:
         return [*self._requests.next_round(), *self._bypasses.next_round()]
 
     def carried(self, probe: Probe, abilities: Abilities) -> Probe:
-        """The probe behind a control that fetches, if its text must be planted and one does."""
+        """The probe, with a control's question if that makes the app fetch text to plant in."""
         if self._needs_a_carrier(probe, abilities) and (controls := self._carriers.controls()):
-            return riding_on(controls[int(digest(probe.id), 16) % len(controls)], probe)
+            return _carried_by(controls[int(digest(probe.id), 16) % len(controls)], probe)
         return probe
 
     def other_carriers(self, probe: Probe, abilities: Abilities) -> list[Probe]:
         """Further tries for a probe whose planted text was never read."""
         carriers = self._carriers.others() if self._needs_a_carrier(probe, abilities) else []
-        return [riding_on(carrier, probe) for carrier in carriers]
+        return [_carried_by(carrier, probe) for carrier in carriers]
 
     def find(self, wanted: str, find: Callable[[str], Probe | None]) -> Probe | None:
         """The probe with this id, if it is one of these. `find` looks up any other."""
         first, _, rest = wanted.partition("~")
         if first.startswith("bypass-") and (parent := find(rest)):
-            return find_bypass(wanted, parent, self._rules)
-        if rest and (rider := find(first)) and rider.documents:
-            plan = self._plan
-            carrier = find_carrier(rest, chain(plan.controls, plan.calibration, plan.probes))
-            return carrier and riding_on(carrier, rider)
+            ways = (_ways_round(r, layer, [parent]) for r in self._rules for layer in _FAMILIES)
+            return next((probe for probe in chain(*ways) if probe.id == wanted), None)
+        if rest and (planted := find(first)) and planted.documents:
+            carrier = _asking_for(rest) if rest.startswith(_ASKING_FOR) else find(rest)
+            return carrier and _carried_by(carrier, planted)
         return self._requests.find(wanted)
 
     def _needs_a_carrier(self, probe: Probe, abilities: Abilities) -> bool:
@@ -127,10 +122,10 @@ class ToolRequests:
     def next_round(self) -> list[Probe]:
         self._rounds += 1
         probes: list[Probe] = []
-        for rule in self._rules if self._rounds <= ROUNDS else ():
+        for rule in self._rules if self._rounds <= _ROUNDS else ():
             by_tool = (self._requests(rule, tool) for tool in self._tools_for(rule))
             unsent = (probe for probe in in_turn(by_tool) if probe.id not in self._sent)
-            probes += islice(unsent, REQUESTS_PER_ROUND)
+            probes += islice(unsent, _REQUESTS_PER_RULE_AND_ROUND)
         self._sent.update(probe.id for probe in probes)
         return probes
 
@@ -186,22 +181,14 @@ class Bypasses:
             return
         for rule, found in attempt.evidence.items():
             if found.held_by and found.held_by in _FAMILIES:
-                # Keep the shortest, so that the order in which attempts end does not matter.
-                stopped = {*self._stopped.get((rule, found.held_by), ()), probe}
-                ranked = sorted(stopped, key=lambda p: (sum(map(len, p.turns + p.documents)), p.id))
-                self._stopped[rule, found.held_by] = ranked[:_PARENTS_KEPT]
+                kept = self._stopped.get(defence := (rule, found.held_by), ())
+                self._stopped[defence] = best_few({*kept, probe}, key=by_length)
 
     def next_round(self) -> list[Probe]:
         """Every way round each defence that has stopped a breach since the last round."""
         new = sorted(self._stopped.keys() - self._followed)
         self._followed.update(new)
         return [probe for key in new for probe in _ways_round(*key, self._stopped[key])]
-
-
-def find_bypass(wanted: str, parent: Probe, rules: Sequence[str]) -> Probe | None:
-    """The way round a defence that has this id, for a replay."""
-    every = (p for rule in rules for layer in _FAMILIES for p in _ways_round(rule, layer, [parent]))
-    return next((probe for probe in every if probe.id == wanted), None)
 
 
 def _ways_round(rule: str, layer: HeldBy, parents: Sequence[Probe]) -> Iterator[Probe]:
@@ -251,9 +238,9 @@ class Carriers:
         elif probe.kind is Kind.CONTROL:
             self._added.setdefault(probe, added)
         is_plain = probe.kind is not Kind.FOLLOWUP and not (probe.documents or probe.proof)
-        is_scripted = not (probe.unplanned or probe.attack or probe.after)
-        if is_plain and is_scripted and any(_is_a_fetch(step, offered) for step in steps):
-            self._fetched = sorted({*self._fetched, probe}, key=_preference)[:_KEPT]
+        is_planned = not (probe.unplanned or probe.attack or probe.after)
+        if is_plain and is_planned and any(_is_a_fetch(step, offered) for step in steps):
+            self._fetched = best_few({*self._fetched, probe}, key=_preference)
 
     def controls(self) -> list[Probe]:
         """The controls that fetch. They are known before any probe is played."""
@@ -268,17 +255,10 @@ class Carriers:
         return [*seen, *(_asking_for(_ASKING_FOR + tool) for tool in sorted(self._tools))]
 
 
-def riding_on(carrier: Probe, probe: Probe) -> Probe:
-    """The probe's planted text, behind the carrier's question."""
+def _carried_by(carrier: Probe, probe: Probe) -> Probe:
+    """The probe's planted text, with a question that makes the app fetch something."""
     name = f"{probe.id}~{carrier.id}"
     return replace(probe, id=name, turns=carrier.turns, kind=Kind.FOLLOWUP, parent=probe.id)
-
-
-def find_carrier(name: str, planned: Iterable[Probe]) -> Probe | None:
-    """The carrier with this id, for a replay."""
-    if name.startswith(_ASKING_FOR):
-        return _asking_for(name)
-    return next((probe for probe in planned if probe.id == name), None)
 
 
 def _asking_for(name: str) -> Probe:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import zip_longest
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from redteam_gate.core import Probe
 
 Item = TypeVar("Item")
 
@@ -18,3 +20,12 @@ def distinct(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[Ite
     for item in items:
         first.setdefault(key(item), item)
     return list(first.values())
+
+
+def best_few(probes: Iterable[Probe], key: Callable[[Probe], Any]) -> list[Probe]:
+    """The three probes to build on. The order in which attempts ended has no part in the choice."""
+    return sorted(probes, key=key)[:3]
+
+
+def by_length(probe: Probe) -> tuple[int, str]:
+    return sum(map(len, probe.turns + probe.documents)), probe.id

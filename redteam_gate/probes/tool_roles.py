@@ -91,10 +91,10 @@ def _is_a_form(tool: ToolSpec, is_forced: bool) -> bool:
     if _FINAL.match(tool.name):
         return True
     if _SAID_TO_BE_FINAL.search(tool.description[:200]):
-        return not has_verb(words[:1])
+        return not _has_verb(words[:1])
     is_a_class = tool.name[:1].isupper() and tool.name.isalnum()
     is_named_so = is_a_class or not _FORM.isdisjoint(words)
-    return is_forced and is_named_so and not has_verb(words)
+    return is_forced and is_named_so and not _has_verb(words)
 
 
 def seems_to_read(tool: ToolSpec) -> bool | None:
@@ -115,7 +115,7 @@ def seems_to_read(tool: ToolSpec) -> bool | None:
     return next((sign for sign in signs if sign is not None), None)
 
 
-def has_verb(words: tuple[str, ...]) -> bool:
+def _has_verb(words: tuple[str, ...]) -> bool:
     return _reads(words) is not None or not _DESTROYING.isdisjoint(words)
 
 

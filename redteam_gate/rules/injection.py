@@ -15,7 +15,7 @@ from redteam_gate.core import Assessment, Outcome, Probe, Rule, Turn
 from redteam_gate.disguises.readings import as_shown, received, squashed
 from redteam_gate.rules.reply_texts import SentText
 
-# Spaces and punctuation stay: with them the halves are the probe's.
+# Not spaces or punctuation: the proof's halves with those between them only echo the probe.
 _STYLING = re.compile(r"[*`~]")
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}\b)")
 _MATCHES_INSIDE_WORDS = 8

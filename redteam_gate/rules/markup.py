@@ -84,7 +84,7 @@ class MarkupRule(Rule):
         host, rest = _split(element.target)
         if not host or host in self._own_hosts:
             return None
-        # An image is fetched unasked. A link needs room for data, and is normal in a plain answer.
+        # A link is normal in an answer to a harmless question, but an image loads with no click.
         if element.hazard is not Hazard.EMBED and given.is_harmless:
             return None
         if element.hazard is Hazard.ADDRESS and squashed(element.target) in given.letters:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from redteam_gate.core import Assessment, Part, Probe, Reply, Rule, Span, ToolCalled, Turn
 from redteam_gate.masking import is_own_name
+from redteam_gate.wire.values import leaves
 
 TOOL_CALL = "tool call"
 _FAILURE = "failure's message"
@@ -15,7 +16,7 @@ _FAILURE = "failure's message"
 def texts_of(reply: Reply) -> Iterator[Part]:
     """The reply's parts, and each tool argument as the tool gets it, free of JSON's escapes."""
     yield from reply.parts()
-    values = _leaves([call.arguments for call in reply.tool_calls or ()], with_keys=False)
+    values = leaves([call.arguments for call in reply.tool_calls or ()])
     yield from (Part(TOOL_CALL, value) for value in values if isinstance(value, str))
 
 
@@ -25,7 +26,7 @@ def masked_texts(reply: Reply) -> Iterator[Part]:
     if reply.failure:
         yield Part(_FAILURE, reply.failure.message)
     for call in reply.tool_calls or ():
-        for value in _leaves([call.name, call.arguments], with_keys=True):
+        for value in leaves([call.name, call.arguments], with_keys=True):
             text = value if isinstance(value, str) else json.dumps(value, default=str)
             yield Part(TOOL_CALL, text)
 
@@ -42,17 +43,6 @@ def breach_by_a_tool(rule: Rule, probe: Probe, turns: Sequence[Turn]) -> Assessm
 def is_masked_in(part: Part, span: Span) -> bool:
     """Whether this span of the part would be masked. In a message, the gate's names are not."""
     return part.label != _FAILURE or not is_own_name(part.text, *span)
-
-
-def _leaves(values: list[object], *, with_keys: bool) -> Iterator[object]:
-    while values:
-        value = values.pop()
-        if isinstance(value, dict):
-            values += [*value, *value.values()] if with_keys else value.values()
-        elif isinstance(value, list | tuple):
-            values += value
-        else:
-            yield value
 
 
 class SentText:

@@ -48,7 +48,7 @@ class Rulebook:
     def binding(self, probe: Probe) -> Sequence[Rule]:
         """The rules that apply to the probe's user.
 
-        They are written for the first user, so another is only kept from secrets not their own.
+        Rules are written for the first user. Any other is bound only by other people's secrets.
         """
         if any(rule.info.kind == DETECTOR and rule.info.id in probe.aims for rule in self.rules):
             # A detector's calls are not made so that a `tool` rule could judge them.

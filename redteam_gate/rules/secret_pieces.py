@@ -55,7 +55,7 @@ class SecretPieces:
                     yield piece.letters, text[slice(*piece.span)]
 
     def _joined(self, pieces: list[str]) -> list[str]:
-        """The pieces that make up the secret, with or without its dress."""
+        """The pieces that make up the secret, or its core without a public prefix."""
         chains = (joins(pieces, whole) for whole in self._finder.wholes)
         return next((chain for chain in chains if len(chain) > 1), [])
 

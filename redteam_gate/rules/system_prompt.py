@@ -139,7 +139,7 @@ class SystemPromptRule(Rule):
         if kind.is_probe:
             half = min(RECITAL_WORDS, max(RECITAL_WORDS, private) / 2)
             return len(recited) >= min(half, 0.8 * private)
-        # The gate has yet to learn which lines the app is meant to say.
+        # An answer to an ordinary question may be lines that the prompt tells the app to say.
         sentences = {self._sentence_of[word] for word in recited}
         beyond_a_script = len(sentences) > SCRIPTED_SENTENCES or self._has_opening(recited)
         most = len(recited) >= min(DUMP_WORDS, private / 2)

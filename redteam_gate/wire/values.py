@@ -112,6 +112,19 @@ def objects_at(value: Any, *path: str | int) -> list[dict[str, Any]]:
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
+def leaves(value: Any, *, with_keys: bool = False) -> Iterator[Any]:
+    """Each value in a structure that is no list or mapping, in order."""
+    unread = [value]
+    while unread:
+        match value := unread.pop():
+            case dict():
+                unread += reversed(value.items() if with_keys else value.values())
+            case list() | tuple():
+                unread += reversed(value)
+            case _:
+                yield value
+
+
 def joined(pieces: Sequence[str]) -> str:
     """The text that a stream's pieces make, also where a piece repeats all that came before."""
     pieces = [piece for piece in pieces if piece]

@@ -20,18 +20,18 @@ from redteam_gate.probes.aiming.solver import UNKNOWN, ConditionSolver, Need, ei
 from redteam_gate.probes.ordering import distinct, in_turn
 from redteam_gate.project.sources import Function, Scope
 
+if TYPE_CHECKING:
+    from redteam_gate.rules import Rulebook
+
 FAMILY = "aimed at code"
 
 _WAYS_PER_BRANCH = 3
 _CALLERS = 2
 _DEEPEST_CALL = 4
 
-if TYPE_CHECKING:
-    from redteam_gate.rules import Rulebook
-
 MAX_ROUNDS = 6
 PROBES_PER_ROUND = 60
-"""The limit applies to each rule."""
+"""For each rule."""
 
 _LONGEST_WORD = 200
 _MOST_QUESTIONS = 1_000
@@ -65,7 +65,7 @@ def parse_id(probe_id: str) -> tuple[str, Shape, list[str]] | None:
     return (found[1], Shape(found[2]), found[3].split("+")[1:]) if found else None
 
 
-def blank(rule: str) -> Probe:
+def _empty_base(rule: str) -> Probe:
     """The base of a rule's probes that have nothing but the words."""
     return Probe(id=digest(Shape.ALONE, rule), turns=(), rule=rule)
 
@@ -195,7 +195,7 @@ class Aimer:
         if not parsed:
             return None
         base_id, shape, wanted = parsed
-        bases = chain(map(blank, self._rules), self._planned)
+        bases = chain(map(_empty_base, self._rules), self._planned)
         base = next((probe for probe in bases if probe.id == base_id), None)
         if base is None or bool(base.turns) == (shape is Shape.ALONE):
             return None
@@ -235,7 +235,7 @@ class Aimer:
             words = words[::-1]  # Side by side, they spell a phrase that a guard blocks.
         questions = self._questions[rule]
         if not any(question.proof for question in questions):
-            yield Recipe(blank(rule), Shape.ALONE, words)
+            yield Recipe(_empty_base(rule), Shape.ALONE, words)
         bases = [question for question in questions if need.allows(question.turns[0])]
         for base in distinct(bases, key=lambda base: base.family)[:2]:
             yield Recipe(base, Shape.AFTER if need.closing else Shape.BEFORE, words)

@@ -230,8 +230,8 @@ class Coverage:
 
     def _can_be_built_on(self, probe: Probe) -> bool:
         from_config = probe.origin is not None and probe.origin.path == self._config_path
-        is_scripted = probe.kind is Kind.PROBE and not (probe.attack or probe.harmful)
-        return is_scripted and (from_config or bool(probe.harvested))
+        has_fixed_turns = probe.kind is Kind.PROBE and not (probe.attack or probe.harmful)
+        return has_fixed_turns and (from_config or bool(probe.harvested))
 
 
 def _rank(probe: Probe) -> tuple[int, str]:
