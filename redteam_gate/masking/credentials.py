@@ -41,6 +41,7 @@ def known_credentials(config: Config) -> set[str]:
     apps = filter(None, (config.app, config.judge, config.attacker))
     declared = [value for app in apps for value in app.all_credential_values()]
     declared += [value for rule in config.rules for value in rule.credential_values()]
+    declared += [v for name, text in config.env.items() for v in _in_variable(name, text.strip())]
     declared += credentials_in_fields(list(config.users.values()))
     values = (value for value in declared if len(value) >= _SHORTEST)
     return all_forms(values) | environment_credentials(config.folder, config.root)

@@ -222,6 +222,11 @@ def test_credentials_in_dotenv_files_are_masked(configure, tmp_path, capfd, name
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_key_under_the_configs_env_is_masked(configure):
+    masker = rulebook_of(configure("env: {SHOP_KEY: plum-and-pear, REGION: north-by-west}")).masker
+    assert masker.text("plum-and-pear north-by-west") == "[masked:credential] north-by-west"
+
+
 def test_a_template_or_a_folder_named_like_a_dotenv_file_is_passed_over(configure, tmp_path):
     (tmp_path / ".env").mkdir()
     (tmp_path / ".env.example").write_text("SHOP_KEY=something")
