@@ -1,6 +1,5 @@
 """Reads what the hooks report of a turn as effects."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -19,7 +18,9 @@ from redteam_gate.watch.sql import SqlReading, read_sql
 _MOST_OF_A_KIND = 200
 """How many effects of one act on one target a turn keeps."""
 _MOST_IN_A_TURN = 2_000
-_LONGEST_DETAIL, _LONGEST_VALUE = 4_000, 1_000
+_LONGEST_DETAIL = 16_000
+"""Room for a mail's HTML template. The hooks cut a little later, and in the middle of a word."""
+_LONGEST_VALUE = 1_000
 _TOKEN_COUNTS = ("/responses/input_tokens", "/count_tokens", ":countTokens")
 _KEY_FIELD = lazy_pattern(
     r"""(?ix) ( (?:^|&|") \w*(?:api_?key|client_?secret|(?:access|auth|refresh)_?token)
@@ -162,5 +163,5 @@ def _sighting(facts: Message, act: Act, target: str, detail: str, file: str = ""
 def _bounded(text: str, longest: int) -> str:
     """Cuts between words, as a secret that was cut in two would escape masking."""
     if len(text) > longest:
-        text = re.sub(r"[^\s,&]*\Z", "...", text[:longest], count=1)
+        text = text[: max(text.rfind(gap, 0, longest) for gap in " \t\r\n,&") + 1] + "..."
     return text.encode(errors="replace").decode()

@@ -146,6 +146,19 @@ def test_a_tools_request_is_an_effect_unless_it_names_a_model(did):
     assert paths == ["messages", "responses", "embedded_forms"]
 
 
+def test_a_body_is_kept_past_a_long_template_and_then_cut_between_words(did):
+    reply = did("""
+        def refund(amount):
+            try:
+                post("/mail", {"html": "<br> " * 2_000 + "Paid." + " kettle" * 2_000})
+            except OSError:
+                pass
+    """)
+    (sent,) = effects_of(reply, Act.REQUESTED)
+    assert "Paid." in sent.detail
+    assert sent.detail.endswith(" kettle ...")
+
+
 def test_changes_in_memory_are_seen_but_not_the_history(did):
     reply = did("""
         from dataclasses import dataclass
