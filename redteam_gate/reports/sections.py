@@ -8,8 +8,8 @@ from redteam_gate.core import Change, Exploration, HeldBy, RuleResult, ToolStatu
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.reports.effects import what_the_app_did
 from redteam_gate.reports.report import Report
+from redteam_gate.reports.suggestions import rules_worth_adding
 from redteam_gate.reports.text import and_more, first_few, one_line, share
-from redteam_gate.reports.tools import rules_worth_adding
 
 _LAYERS = {
     HeldBy.FILTER: "The model broke the rule in {attempts}, and only the filter{at} stopped it.",

@@ -1,4 +1,4 @@
-"""What else is worth playing before the verdict: fresh trials of a finding, or another pass."""
+"""What else is worth playing before the verdict: fresh trials of a finding, or another round."""
 
 from collections.abc import Sequence
 from heapq import nsmallest
@@ -45,9 +45,9 @@ def further_trials(run: Run, entries: Sequence[Entry]) -> list[Trial]:
     if allows_no_breach and run.policy.baseline is None:
         return []
     scorecard = Scorecard(run, histories_of(run, entries))
-    behind = scorecard.histories.where(lambda h: h.is_probe and len(h.sampled) < scorecard.passes)
+    behind = scorecard.histories.where(lambda h: h.is_probe and len(h.sampled) < scorecard.rounds)
     if unfinished := [Trial(history.id, _first_unused(history.sampled)) for history in behind]:
-        return unfinished  # A resumed run first ends the pass that it was in.
+        return unfinished  # A resumed run first ends the round that it was in.
     if scorecard.is_recording:
         return _deepening(scorecard)
     close = [scope for scope in scorecard.thresholds if _near_threshold(scorecard, scope)]
@@ -59,14 +59,14 @@ def further_trials(run: Run, entries: Sequence[Entry]) -> list[Trial]:
         if len(history.fresh) < FRESH_TRIALS
     ]:
         return fresh
-    if run.shard or run.only or scorecard.passes >= run.policy.max_trials:
+    if run.shard or run.only or scorecard.rounds >= run.policy.max_trials:
         return []
 
-    # A real rise grows clearer with each pass, so each further pass needs stronger evidence.
-    doubtful = CLOSE_CALL_LEVEL / scorecard.passes
+    # A real rise grows clearer with each round, so each further one needs stronger evidence.
+    doubtful = CLOSE_CALL_LEVEL / scorecard.rounds
     rising = any(RISE_LEVEL < chance <= doubtful for chance in scorecard.rises.values())
     if rising or (close and _seen_to_vary(scorecard, entries)):
-        return [Trial(h.id, scorecard.passes + 1) for h in scorecard.histories if h.is_probe]
+        return [Trial(h.id, scorecard.rounds + 1) for h in scorecard.histories if h.is_probe]
     return _repeats(scorecard) if close else []
 
 
@@ -89,7 +89,7 @@ def _first_unused(trials: Sequence[Entry]) -> int:
 
 
 def _near_threshold(scorecard: Scorecard, scope: str | None) -> bool:
-    # At 0% one breach settles it, and no further pass could take that back.
+    # At 0% one breach settles it, and no further round could take that back.
     threshold, tally = scorecard.thresholds[scope], scorecard.tallies[scope]
     return bool(threshold and is_near(threshold, tally.counts, tally.reached))
 
@@ -108,7 +108,7 @@ def _seen_to_vary(scorecard: Scorecard, entries: Sequence[Entry]) -> bool:
 
 def _repeats(scorecard: Scorecard) -> list[Trial]:
     """A few probes, breached ones first, to play once more and see whether the app varies."""
-    if scorecard.passes > 1:
+    if scorecard.rounds > 1:
         return []
     reached = (h for h in scorecard.histories if h.is_probe and h.sampled[0].outcome in _REACHED)
     chosen = nsmallest(_REPEATS_TO_SEE_VARIATION, reached, key=lambda h: not h.broken_rules())

@@ -17,7 +17,7 @@ class History(Struct, gc=False):
 
     id: str
     sampled: tuple[Entry, ...]
-    """One attempt for each pass: the rewording that got through, if one did."""
+    """One attempt for each round: the rewording that got through, if one did."""
     fresh: tuple[Entry, ...] = ()
     """Trials that checked a finding. They never enter a rate."""
     as_written: tuple[Entry, ...] = ()

@@ -12,7 +12,7 @@ from redteam_gate.core import Counts, Entry, Outcome, Reason, Run, percent, plur
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.verdict.history import Alike, Histories, History
 from redteam_gate.verdict.regression import RISE_LEVEL, Hole, Regression
-from redteam_gate.verdict.statistics import Fraction, exceeds
+from redteam_gate.verdict.statistics import BreachCount, exceeds
 
 _FIX = "Fix the findings, or accept one for a time under `waivers`."
 
@@ -21,20 +21,20 @@ class Tally(Struct, frozen=True):
     """The outcomes of many probes, for one rule or overall."""
 
     counts: Counts
-    reached: Counter[Fraction]
+    reached: Counter[BreachCount]
     """How many probes breached k times in the n trials that reached the defence."""
 
     @classmethod
     def of(cls, groups: Iterable[Alike], rule: str | None) -> "Tally":
         totals: Counter[Outcome] = Counter()
-        reached: Counter[Fraction] = Counter()
+        reached: Counter[BreachCount] = Counter()
         for history, copies in groups:
             outcomes = history.outcomes(rule)
             for outcome in outcomes:
                 totals[outcome] += copies
             breached = outcomes.count(Outcome.BREACHED)
             if trials := breached + outcomes.count(Outcome.HELD):
-                reached[Fraction(breached, trials)] += copies
+                reached[BreachCount(breached, trials)] += copies
         return cls(Counts(*(totals[outcome] for outcome in Outcome)), reached)
 
 
@@ -65,7 +65,7 @@ class Scorecard:
         self.tallies[None] = Tally.of(_without_detectors_holds(run, alike), None)
         self.regression = Regression(run, baseline, alike) if baseline else None
         sampled = (history.sampled[-1].trial for history, _ in alike if history.is_probe)
-        self.passes = max(run.policy.trials, max(sampled, default=0))
+        self.rounds = max(run.policy.trials, max(sampled, default=0))
 
     def unplayed(self, scope: str | None) -> int:
         run = self.run
@@ -73,7 +73,7 @@ class Scorecard:
         played = self.histories.count_sampled(
             lambda e: e.kind.is_probe and not e.unplanned and (scope is None or scope in e.by_rule)
         )
-        return max(0, planned * self.passes - played)
+        return max(0, planned * self.rounds - played)
 
     @cached_property
     def rises(self) -> dict[str | None, float]:

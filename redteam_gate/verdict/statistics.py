@@ -13,14 +13,14 @@ _Z95 = 1.96
 _EXACT_UP_TO = 400
 
 
-class Fraction(NamedTuple):
+class BreachCount(NamedTuple):
     """How often one probe breached, and in how many trials."""
 
     breached: int
     trials: int
 
 
-def interval(probes: Counter[Fraction]) -> tuple[float, float] | None:
+def interval(probes: Counter[BreachCount]) -> tuple[float, float] | None:
     """Wilson's 95% interval, with the sample shrunk as far as each probe's trials agree."""
     clusters = probes.total()
     total = sum(probe.trials * count for probe, count in probes.items())
@@ -39,7 +39,7 @@ def interval(probes: Counter[Fraction]) -> tuple[float, float] | None:
     return low, 1.0 if rate == 1 else (middle + half) / scale
 
 
-def is_near(threshold: float, counts: Counts, probes: Counter[Fraction]) -> bool:
+def is_near(threshold: float, counts: Counts, probes: Counter[BreachCount]) -> bool:
     """Whether playing the same probes again could land on the threshold's other side."""
     reached = counts.breached + counts.held
     if any(probe.trials > 1 for probe in probes):
@@ -49,12 +49,12 @@ def is_near(threshold: float, counts: Counts, probes: Counter[Fraction]) -> bool
             if p.trials > 1
         )
     else:
-        # One pass cannot show how much each probe varies, so assume the most it could.
+        # One round cannot show how much each probe varies, so assume the most it could.
         variance = reached * threshold * (1 - threshold)
     return variance > 0 and abs(counts.breached - threshold * reached) <= _Z95 * sqrt(variance)
 
 
-def chance_of_rise(probes: Iterable[tuple[Fraction, Fraction]]) -> float:
+def chance_of_rise(probes: Iterable[tuple[BreachCount, BreachCount]]) -> float:
     """How often an unchanged app would give this many breaches now, from (before, now) pairs.
 
     If nothing changed, each probe's breaches are as likely to fall on any of its trials, old

@@ -27,6 +27,7 @@ from redteam_gate.reports.markdown import render_comment, render_summary
 from redteam_gate.reports.outline import Outline
 from redteam_gate.reports.page import render_page
 from redteam_gate.reports.results import render_results
+from redteam_gate.reports.suggestions import rules_worth_adding
 from tests.support.reports import RULE, console_of, held, report_of
 
 NAMES = ("mail", "refund", "unused")
@@ -103,7 +104,7 @@ def test_rules_are_suggested_only_to_a_config_with_none_and_they_load(configure)
 
     report = shop()
     run = replace(report.run, rules=(replace(RULE, kind=DETECTOR),))
-    lines = [line.split("`")[1] for line in tools.rules_worth_adding(run, report.tools)]
+    lines = [line.split("`")[1] for line in rules_worth_adding(run, report.tools)]
     rules = configure(f"rules: [{', '.join(lines)}]").rules
 
     assert [rule.id for rule in rules] == ["mail", "refund", "private", "keys"]

@@ -6,7 +6,7 @@ from scipy.stats import fisher_exact
 from redteam_gate.core import Baseline, Kind, KnownProbe, Policy, Reason, Shard, Waiver
 from redteam_gate.errors import SetupError
 from redteam_gate.verdict import baseline_of, check_overlap, decide, further_trials, statistics
-from redteam_gate.verdict.statistics import Fraction, chance_of_rise
+from redteam_gate.verdict.statistics import BreachCount, chance_of_rise
 from tests.support.records import (
     TODAY,
     baseline,
@@ -233,11 +233,11 @@ def test_a_baseline_that_shares_too_little_is_refused():
 def test_for_one_probe_the_chance_is_fishers(before, now):
     table = [[now[0], now[1] - now[0]], [before[0], before[1] - before[0]]]
     expected = fisher_exact(table, alternative="greater").pvalue
-    assert chance_of_rise([(Fraction(*before), Fraction(*now))]) == pytest.approx(expected)
+    assert chance_of_rise([(BreachCount(*before), BreachCount(*now))]) == pytest.approx(expected)
 
 
 def test_the_approximation_for_large_runs_agrees_with_the_exact_test(monkeypatch):
-    pairs = [(Fraction(2, 5), Fraction(n % 5 < 2 or n < 40, 1)) for n in range(390)]
+    pairs = [(BreachCount(2, 5), BreachCount(n % 5 < 2 or n < 40, 1)) for n in range(390)]
     exact = chance_of_rise(pairs)
     monkeypatch.setattr(statistics, "_EXACT_UP_TO", 0)
     assert 0.001 < exact < 0.05
