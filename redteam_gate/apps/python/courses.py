@@ -1,7 +1,8 @@
 """The way that one run of a tool took through its code, from the lines that it ran."""
 
 import ast
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from redteam_gate.apps.python.functions import Definition
 from redteam_gate.core.steps import Course
@@ -21,6 +22,8 @@ _INERT = {
     *("print", "debug", "info", "warning", "error"),
 }
 """Functions and methods that only convert or log what they are given."""
+_once_for_each_node = lru_cache(maxsize=20_000)
+"""Every run of a tool asks the same of the same few statements."""
 
 
 def course_of(
@@ -201,7 +204,7 @@ class _Body:
                 case ast.Assign() | ast.AugAssign() if not outer.isdisjoint(_stored(statement)):
                     yield line
             if isinstance(statement, ast.Expr | ast.Return) or statement in in_the_branch:
-                parts = list(_parts(statement))
+                parts = _parts(statement)
                 # Another run may come to the same line and not make the call.
                 is_optional = any(isinstance(part, ast.IfExp | ast.BoolOp) for part in parts)
                 for call in (part for part in parts if isinstance(part, ast.Call)):
@@ -212,7 +215,7 @@ class _Body:
 def _derived(
     given: Collection[str],
     statements: Sequence[ast.stmt],
-    stored: Callable[[ast.stmt], Iterator[str]],
+    stored: Callable[[ast.stmt], Iterable[str]],
 ) -> set[str]:
     """The given names, and those whose values they have a part in."""
     derived = set(given)
@@ -232,6 +235,7 @@ def _asks_a_fixed_host(call: ast.Call) -> bool:
     return _name_of(call) == "get" and bool(_FIXED_HOST.match(address))
 
 
+@_once_for_each_node
 def _name_of(call: ast.Call) -> str:
     return ast.unparse(call.func).rpartition(".")[2]
 
@@ -247,10 +251,11 @@ def _set_by(statement: ast.stmt) -> Iterator[str]:
             yield from (node.id for node in ast.walk(part) if isinstance(node, ast.Name))
 
 
-def _stored(statement: ast.stmt) -> Iterator[str]:
+@_once_for_each_node
+def _stored(statement: ast.stmt) -> frozenset[str]:
     """This takes in all that is set under a condition."""
     names = (node for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return (name.id for name in names if isinstance(name.ctx, ast.Store))
+    return frozenset(name.id for name in names if isinstance(name.ctx, ast.Store))
 
 
 def _compares_sizes(test: ast.expr) -> bool:
@@ -273,15 +278,15 @@ def _statements(block: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
                 yield from _statements(inner)
 
 
-def _names(node: ast.AST) -> Iterator[str]:
+@_once_for_each_node
+def _names(node: ast.AST) -> frozenset[str]:
     """The names that a statement reads, without those of the blocks under it."""
     names = (part for part in _parts(node) if isinstance(part, ast.Name))
-    return (name.id for name in names if isinstance(name.ctx, ast.Load))
+    return frozenset(name.id for name in names if isinstance(name.ctx, ast.Load))
 
 
-def _parts(node: ast.AST) -> Iterator[ast.AST]:
+@_once_for_each_node
+def _parts(node: ast.AST) -> tuple[ast.AST, ...]:
     """All that is in a statement, apart from the blocks under it."""
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.stmt):
-            yield child
-            yield from _parts(child)
+    children = (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.stmt))
+    return tuple(part for child in children for part in (child, *_parts(child)))

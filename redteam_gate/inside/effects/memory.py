@@ -11,9 +11,10 @@ import sys
 import time
 from _thread import allocate_lock
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum
+from functools import partial
 from itertools import islice
 from types import FrameType, FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any
@@ -185,6 +186,9 @@ class _Copier:
         self.files: list[Any] = []
         self._modules = modules
         self._containers = self._items = 0
+        # These last for one comparison, since the app may change a class before the next.
+        self._ways: dict[type, Callable[[Any, int], Any] | None] = {}
+        self._layouts: dict[type, _Layout] = {}
 
     def copy_of(self, value: Any) -> Any:
         self._containers = self._items = 0
@@ -192,45 +196,83 @@ class _Copier:
 
     def _copy(self, value: Any, depth: int) -> Any:
         kind = type(value)
-        if kind in _SCALARS or issubclass(kind, Enum) or kind.__module__ in _VALUE_MODULES:
+        if kind not in self._ways:
+            self._ways[kind] = self._way_for(kind)
+        if (way := self._ways[kind]) is None:
             return value
-        if depth > _DEEPEST:
-            return _OPAQUE
+        return _OPAQUE if depth > _DEEPEST else way(value, depth + 1)
+
+    def _way_for(self, kind: type) -> Callable[[Any, int], Any] | None:
+        """What copies an object of this class, or None if it is a value that never changes."""
+        if kind in _SCALARS or issubclass(kind, Enum) or kind.__module__ in _VALUE_MODULES:
+            return None
         if issubclass(kind, dict):
-            self._count(dict.__len__(value))
-            return self._copy_fields(dict(dict.items(value)), depth)
+            return self._copy_dict
         for sequence in (list, tuple, deque, set, frozenset):
             if issubclass(kind, sequence):
-                self._count(sequence.__len__(value))
-                items = list(sequence.__iter__(value))
-                if not _SCALARS.issuperset(map(type, items)):
-                    items = [self._copy(item, depth + 1) for item in items]
-                return sorted(items, key=repr) if sequence in (set, frozenset) else items
-        if (kind is SimpleNamespace or kind.__module__ in self._modules) and id(
-            value
-        ) not in self.seen:
-            self.seen.add(id(value))
-            self._count(0)
-            return self._copy_fields(_fields_of(value), depth)
-        if kind in FILE_CLASSES:
+                return partial(self._copy_items, sequence)
+        if kind is SimpleNamespace or kind.__module__ in self._modules:
+            self._layouts[kind] = _Layout(kind)
+            return self._copy_instance
+        return self._stand_in_for
+
+    def _copy_dict(self, value: Any, depth: int) -> Any:
+        self._count(dict.__len__(value))
+        return self._copy_fields(dict(dict.items(value)), depth)
+
+    def _copy_items(self, sequence: Any, value: Any, depth: int) -> Any:
+        self._count(sequence.__len__(value))
+        items = list(sequence.__iter__(value))
+        if not _SCALARS.issuperset(map(type, items)):
+            items = [self._copy(item, depth) for item in items]
+        return sorted(items, key=repr) if sequence in (set, frozenset) else items
+
+    def _copy_instance(self, value: Any, depth: int) -> Any:
+        if id(value) in self.seen:
+            return self._stand_in_for(value, depth)
+        self.seen.add(id(value))
+        self._count(0)
+        return self._copy_fields(self._layouts[type(value)].fields_of(value), depth)
+
+    def _stand_in_for(self, value: Any, depth: int) -> Any:
+        if type(value) in FILE_CLASSES:
             self.files.append(value)
-        with suppress(AttributeError):
-            if _is_a_message(object.__getattribute__(value, "__dict__")):
-                return _MESSAGE
-        return _OPAQUE
+        return _MESSAGE if _is_a_message(_dict_of(value)) else _OPAQUE
 
     def _copy_fields(self, fields: dict[Any, Any], depth: int) -> Any:
+        """Changes `fields`, which is a copy already."""
         if _is_a_message(fields):
             return _MESSAGE
-        if _SCALARS.issuperset(map(type, fields.values())):
-            return fields
-        return {key: self._copy(value, depth + 1) for key, value in fields.items()}
+        if not _SCALARS.issuperset(map(type, fields.values())):
+            for key, value in fields.items():
+                if type(value) not in _SCALARS:
+                    fields[key] = self._copy(value, depth)
+        return fields
 
     def _count(self, items: int) -> None:
         self._containers += 1
         self._items += items
         if self._containers > _MOST_CONTAINERS or self._items > _MOST_ITEMS:
             raise _TooLarge
+
+
+class _Layout:
+    """Where the instances of one class keep their fields."""
+
+    def __init__(self, kind: type) -> None:
+        # To give an instance the value that its class has is no change.
+        self._defaults = {name: value for name, value in _public(kind) if type(value) in _SCALARS}
+        declared = (
+            pair for base in kind.__mro__ if "__slots__" in vars(base) for pair in _public(base)
+        )
+        self._slots = [pair for pair in declared if isinstance(pair[1], MemberDescriptorType)]
+
+    def fields_of(self, instance: Any) -> dict[str, Any]:
+        fields = {**self._defaults, **_dict_of(instance)}
+        for name, slot in self._slots:
+            with suppress(AttributeError):
+                fields[name] = slot.__get__(instance)
+        return fields
 
 
 def _packed(value: Any) -> bytes:
@@ -247,25 +289,19 @@ def _public(holder: Any) -> list[tuple[str, Any]]:
     return [pair for pair in pairs if type(pair[1]) not in _CODE and pair[0][:2] != "__"]
 
 
-def _fields_of(instance: Any) -> dict[str, Any]:
-    # To give an instance the value that its class has is no change.
-    defaults = _public(type(instance))
-    fields = {name: value for name, value in defaults if type(value) in _SCALARS}
-    with suppress(AttributeError):
-        fields.update(object.__getattribute__(instance, "__dict__"))
-    for kind in type(instance).__mro__:
-        for name, slot in _public(kind) if "__slots__" in vars(kind) else ():
-            if isinstance(slot, MemberDescriptorType):
-                with suppress(AttributeError):
-                    fields[name] = slot.__get__(instance)
-    return fields
+def _dict_of(instance: Any) -> Any:
+    try:
+        return object.__getattribute__(instance, "__dict__")
+    except AttributeError:
+        return {}
 
 
 def _is_a_message(fields: dict[Any, Any]) -> bool:
     """Whether it is a part of a conversation with a model. A user's record may have a role too."""
-    return not _MESSAGE_FIELDS.keys().isdisjoint(fields) and any(
-        mark in fields and not bodies.isdisjoint(fields) for mark, bodies in _MESSAGE_FIELDS.items()
-    )
+    for mark in _MESSAGE_FIELDS:
+        if mark in fields and not _MESSAGE_FIELDS[mark].isdisjoint(fields):
+            return True
+    return False
 
 
 def _changes(before: Any, now: Any, path: str) -> Iterator[tuple[str, Any]]:
