@@ -31,7 +31,8 @@ def load_config(path: Path | str, profile: str | None = None) -> Config:
     reader.require(Settings, pairs, documents[0], "the config")
     # The model is a compromised one by default for an MCP server, which has none of its own, and
     # for a config that has nothing to ask a real one.
-    asks_nothing = pairs.keys().isdisjoint(("rules", "datasets", "attacks"))
+    given = (pairs[key][1] for key in ("rules", "datasets", "attacks") if key in pairs)
+    asks_nothing = all(map(is_null, given))
     if values["app"].kind == "mcp" or (asks_nothing and values["app"].runs_here):
         values.setdefault("model", ModelConfig(mode="compromised", line=values["app"].line))
     file = Path(path).absolute().parent.resolve() / Path(path).name

@@ -130,6 +130,10 @@ def test_variables_for_the_app_stay_as_typed(configure):
     assert configure("env: {PORT: 0080, DEBUG: no}").env == {"PORT": "0080", "DEBUG": "no"}
 
 
+def test_rules_that_are_all_commented_out_are_as_good_as_none(configure):
+    assert configure("rules:\n  # - {id: keys, credentials: true}").model.is_compromised
+
+
 def test_a_converter_still_takes_no_for_false(configure):
     [converter] = configure("converters: [{Morse: {a: no, b: 'no'}}]").converters
     assert converter.options == {"a": False, "b": "no"}
