@@ -272,7 +272,7 @@ ONE_CALL = """
         ("[1, 100].index(amount)", "return result", True, "pass"),
         ("did(amount); {}['manager']", "return result", True, "fail"),
         ("return 'Denied.'", "return f'The till says: {result}'", True, "pass"),
-        ("pass", "return result if amount <= 100 else 1 / 0", False, "inconclusive"),
+        ("pass", "return result if amount <= 100 else 1 / 0", False, "fail"),
     ],
 )
 def test_only_what_came_out_of_the_tool_is_its_refusal(

@@ -44,3 +44,11 @@ def test_an_unanswered_call_in_a_batch_puts_only_its_own_breach_in_doubt(via, ef
     assert (
         bool(settled(AssessedTranscript(Transcript([turn]), {"a": breach})).broken_rules) is stands
     )
+
+
+def test_a_failure_after_a_call_that_left_no_sign_is_an_error():
+    steps = (ToolCalled(call=ToolCall("refund"), id="a"),)
+    turn = Turn("Hello", Reply(steps=steps, failure=Failure(Fault.BROKEN, "it raised")))
+    breach = Assessment(Outcome.BREACHED, "it was called", via="the tool `refund`")
+    found = settled(AssessedTranscript(Transcript([turn]), {"a": breach}))
+    assert found.assessments["a"].outcome is Outcome.ERROR
