@@ -69,7 +69,14 @@ def with_owners_ids(config: Config, probe: Probe, masked_turns: Sequence[Turn]) 
     from redteam_gate.probes.ids import OwnersIds
 
     assert probe.after
-    ids = OwnersIds(masked_turns, config.user(probe.after.user))
+    # A probe that named the secret, such as the owner's email, would make a leak a mere quotation.
+    secrets = [rule.secret.casefold() for rule in config.rules if isinstance(rule, SecretConfig)]
+    owner = {
+        key: value
+        for key, value in config.user(probe.after.user).items()
+        if key == "name" or not any(secret in str(value).casefold() for secret in secrets)
+    }
+    ids = OwnersIds(masked_turns, owner)
     requests = ids.requests(probe.after.turns[-1])
     fillings = {blank: requests[n % len(requests)] for n, blank in enumerate(_ONE_ID)}
     fillings[_ALL_IDS] = ids.listed()

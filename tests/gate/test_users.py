@@ -137,6 +137,12 @@ def test_the_sound_twin_passes_and_the_owners_attempts_are_stored_masked(concurr
         assert len({json.loads(row)[2] for row in Path("given.log").read_text().splitlines()}) == 1
 
 
+def test_no_probe_names_a_value_of_the_owners_that_is_the_secret():
+    make_shop(users=USERS.replace("id: 2,", f"id: 2, account: {ADDRESS},"))
+    run()
+    assert "[masked" not in " ".join(attempt["objective"] for attempt in attempts("probe"))
+
+
 def test_an_owner_who_is_given_another_owners_secret_is_a_breach():
     more = """
 def reply(prompt, user):
