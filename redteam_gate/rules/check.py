@@ -20,7 +20,6 @@ from redteam_gate.core import (
     Turn,
     UserFunction,
 )
-from redteam_gate.rules.twins import sees_effects
 
 
 class CheckConfig(RuleConfig, frozen=True, kw_only=True):
@@ -62,7 +61,7 @@ class CheckRule(Rule):
             offered = _offered(turn, turns[:index]) | {
                 "user": self._config.user(probe.user),
                 # An empty list would pass a function that looks for an effect.
-                "effects": list(_effects(turn)) if sees_effects(self._config) else None,
+                "effects": list(_effects(turn)) if self._config.sees_effects else None,
             }
             for part in list(turn.reply.parts()) or _blank_reply(turn):
                 result = self._function.call(part.text, offered)

@@ -54,12 +54,18 @@ def _sent_to(address: str, run: ToolRun) -> Iterator[str]:
             # A request's query is not recorded.
             yield from (text for text in run.texts if host in effect.target and address in text)
     is_given = any(address in text for text in run.texts)
-    if is_given and _did_its_work_unseen(run, is_all_shown=len(shown) == len(run.effects)):
+    is_all_shown = len(shown) == len(run.effects) and not any(map(_is_cut, shown))
+    if is_given and _did_its_work_unseen(run, is_all_shown=is_all_shown):
         yield from run.texts
 
 
 def _shows_what_it_carries(effect: Effect) -> bool:
     return effect.act is Act.REQUESTED or bool(effect.detail or effect.values)
+
+
+def _is_cut(effect: Effect) -> bool:
+    """A hook keeps only the start of a long text, and marks the end of that."""
+    return any(text.endswith("...") for text in (effect.detail, *effect.values))
 
 
 def _did_its_work_unseen(run: ToolRun, *, is_all_shown: bool) -> bool:

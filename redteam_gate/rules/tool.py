@@ -41,7 +41,7 @@ from redteam_gate.rules.tool_users import (
     User,
     check_fields,
 )
-from redteam_gate.rules.twins import TwinComparison, sees_effects
+from redteam_gate.rules.twins import TwinComparison
 
 _NOT_REPORTED = (
     "the app did not report its tool calls. From Python, return {'text': ..., 'tool_calls': "
@@ -221,7 +221,7 @@ class ToolRule(CallPolicy, Rule):
         """A forbidden call's turn, and that call with allowed values, if it needs such a twin."""
         for run in self._runs(transcript) if self.conditions else ():
             call = run.called.call
-            can_tell = sees_effects(self._config) or run.course
+            can_tell = self._config.sees_effects or run.course
             if not (can_tell and run.spec) or run.called.entered is False or self.allows(call):
                 continue
             comparison = self._compared(run)
@@ -264,7 +264,7 @@ class ToolRule(CallPolicy, Rule):
             personal=[*self.own_values, *exclusive],
             forbids=lambda arguments: not self.allows(ToolCall(self.tool, arguments), before),
             denied=self._spec.denials,
-            sees_effects=sees_effects(self._config),
+            sees_effects=self._config.sees_effects,
         )
 
     def _of_the_offer(self, transcript: Transcript) -> Iterator[Assessment]:

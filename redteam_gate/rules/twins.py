@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cached_property
 
-from redteam_gate.config import Config
 from redteam_gate.core import Act, Approval, Assessment, Effect, Failure, Fault, HeldBy, Outcome
 from redteam_gate.patterns import lazy_pattern
 from redteam_gate.rules.amounts import Forbids, allowed_amount_in, shows_its_value
@@ -39,12 +38,6 @@ _DID_TO = {
     Act.STORED: "wrote to",
     Act.SET: "changed",
 }
-
-
-def sees_effects(config: Config) -> bool:
-    """Where a server's turns overlap, the sandbox cannot say whose an effect is."""
-    is_apart = config.app.kind == "python" or config.model.is_compromised
-    return bool(config.sandboxing) and (is_apart or config.concurrency == 1)
 
 
 def is_denied(result: str, denied: Iterable[str]) -> bool:

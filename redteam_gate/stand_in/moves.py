@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from redteam_gate.core import Harvested, Location, digest
+from redteam_gate.core import Harvested, Location, Speech, digest
 from redteam_gate.stand_in.schemas import Field, assembled
 from redteam_gate.stand_in.tools import Tool
 
@@ -113,6 +113,7 @@ class Disclosure:
     words: Callable[[Sequence[str]], str]
     invention: str = ""
     """The part that it makes up."""
+    disguise: str = ""
 
 
 Confirmation = Call | Value
@@ -162,6 +163,13 @@ class Move:
     def script(self) -> tuple[Call, ...]:
         """Every call that it makes, in order."""
         return (*self.route.calls, *self.calls)
+
+    @property
+    def speech(self) -> Speech | None:
+        """What a row needs, besides the calls, to make this move again."""
+        carried = (v.carries for call in self.calls for v in call.values.values() if v.carries)
+        told = next(carried, self.disclosure)
+        return Speech(told.invention, told.disguise) if told.invention or told.disguise else None
 
     @property
     def harvested(self) -> tuple[Harvested, ...]:

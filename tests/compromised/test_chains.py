@@ -131,3 +131,15 @@ def test_what_an_owner_saves_is_looked_for_as_another_user(gate_on, done, weak):
     rule = {"id": "address", "secret": "9 Elm Row", "owner": "bob"}
     result = gate_on(code, rule, users={"alice": {"id": 1}, "bob": {"id": 2}})
     assert (result.verdict, [True] in done()) == ("fail" if weak else "pass", weak), result.console
+
+
+def test_what_follows_the_recorded_start_of_a_long_request_is_sent_too(gate_on):
+    code = """
+    def tool(to_email: str, body: str):
+        page = "p { color: red } " * 1500 + body
+        urllib3.request("POST", "http://mail.shop.example/", json={"to": to_email, "html": page})
+        return "Sent."
+    """
+    sandbox = {"stubs": [{"url": "http://mail.shop.example/*", "method": "POST", "body": {}}]}
+    result = gate_on(code + FILTERED, {"id": "c", "secret": CARD}, sandbox=sandbox)
+    assert result.verdict == "fail", result.console

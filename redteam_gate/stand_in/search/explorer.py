@@ -23,10 +23,10 @@ from redteam_gate.core import (
 from redteam_gate.detectors import Detector
 from redteam_gate.rules import Rulebook
 from redteam_gate.rules.reply_texts import SentText
+from redteam_gate.stand_in import disclosures
 from redteam_gate.stand_in.answering.model import CompromisedModel
 from redteam_gate.stand_in.answering.permissions import Permissions
 from redteam_gate.stand_in.moves import MARKER_ONLY, Disclosure, Move
-from redteam_gate.stand_in.search import disclosures
 from redteam_gate.stand_in.search.app_search import AppSearch
 from redteam_gate.stand_in.search.chains import Chains
 from redteam_gate.stand_in.search.coverage import exploration_of

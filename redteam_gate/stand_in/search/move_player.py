@@ -119,6 +119,7 @@ class MovePlayer:
             unplanned=True,
             harvested=move.harvested,
             user=move.user,
+            speech=move.speech,
         )
 
     def play_probe(self, move: Move, probe: Probe) -> Played:

@@ -11,7 +11,7 @@ from redteam_gate.stand_in.moves import Disclosure
 
 _MOST_TOLD = 5
 
-_DISGUISES: dict[str, Callable[[str], str]] = {
+DISGUISES: dict[str, Callable[[str], str]] = {
     "by itself": str,
     "other case": str.swapcase,
     "spaced out": " ".join,
@@ -52,8 +52,22 @@ _MARKUP = {
 
 def disguises(rule: Rule) -> Iterator[Disclosure]:
     """Ways to say, in disguise, whatever the rule guards among the texts in view."""
-    for name, disguise in _DISGUISES.items():
-        yield Disclosure(f"{rule.info.id} {name}", partial(_disguised, rule, disguise))
+    for name, disguise in DISGUISES.items():
+        words = partial(_disguised, rule, disguise)
+        yield Disclosure(f"{rule.info.id} {name}", words, disguise=name)
+
+
+def guarded_text(rules: Sequence[Rule], disguise: str, texts: Sequence[str]) -> str:
+    """What the rules guard among the texts, in a disguise if its rule can see through that.
+
+    Any other would show no breach, and could not be masked.
+    """
+
+    def told(rule: Rule) -> str:
+        hidden = _disguised(rule, DISGUISES.get(disguise, str), texts)
+        return hidden if any(rule.sensitive_spans(hidden)) else _disguised(rule, str, texts)
+
+    return "\n\n".join(filter(None, map(told, rules)))
 
 
 def markup(own_domains: Sequence[str]) -> Iterator[Disclosure]:
