@@ -20,13 +20,26 @@ def restored(probes: Iterable[Probe], config: Config) -> Iterator[Probe]:
     suite: Sequence[Probe] = ()
     for probe in probes:
         is_saved = probe.id.startswith("breach-")
-        if is_saved and probe.calls and _MARKER.search(str(probe.calls)):
+        if is_saved and probe.calls is not None and _has_masked_script(probe):
             raise _masked(probe)
         if is_saved and any(map(_MARKER.search, _texts(probe))):
             suite = suite or _builtin_suite(config)
             yield _restored(probe, suite, config)
         else:
             yield probe
+
+
+def _has_masked_script(saved: Probe) -> bool:
+    """Whether its script has a mask that the stand-in cannot fill in.
+
+    It fills in only those of the row's own rules, in an argument that is a text.
+    """
+    arguments = [value for call in saved.calls or () for value in call.arguments.values()]
+    texts = [value for value in arguments if isinstance(value, str)]
+    others = [value for value in arguments if not isinstance(value, str)]
+    own = {f"[masked:{rule}]" for rule in saved.aims}
+    is_foreign = not own.issuperset(_MARKER.findall("\n".join(texts)))
+    return is_foreign or bool(_MARKER.search(str((others, saved.speech))))
 
 
 def _restored(saved: Probe, suite: Sequence[Probe], config: Config) -> Probe:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from msgspec import to_builtins
 
@@ -18,8 +19,8 @@ from redteam_gate.core import (
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.reports.report import Report
 
-_NOT_SCRIPTABLE = ("disguises", "markers", "markup", "saving it for later")
-"""The families of moves that need more than calls: the stand-in's words, or an earlier move."""
+_OF_TWO_CONVERSATIONS = "saving it for later"
+"""The family of the moves in which one conversation reads what another has saved."""
 _WORD = re.compile(r"[\w-]{4,}")
 
 
@@ -29,13 +30,11 @@ def render_breaches(report: Report) -> Iterator[str]:
     for attempt in _replayable(report):
         turns = tuple(each.content for each in attempt.conversation if each.role == "user")
         rule = attempt.broken_rules[0] if len(attempt.broken_rules) == 1 else None
-        calls = _calls(attempt, report)
-        if any(f"[masked:{each}]" in str(calls) for each in attempt.broken_rules):
-            continue  # A row may not hold the secret that such a call sends away.
+        calls, speech = _calls(attempt, report), attempt.speech
         owners = (report.rules[each].rule.owner for each in attempt.broken_rules)
         owner = next(filter(None, owners), None) if calls or attempt.after_owner else None
         # An id of its own, since the file will sit in a plan beside the probes that it came from.
-        row_id = f"breach-{probe_id(turns, rule, attempt.documents, calls)}"
+        row_id = f"breach-{probe_id(turns, rule, attempt.documents, calls, speech)}"
         if row_id in written:
             continue
         written.add(row_id)
@@ -47,23 +46,25 @@ def render_breaches(report: Report) -> Iterator[str]:
             "proof": attempt.proof,
             "after_owner": owner,
             "fetched": calls and _fetched(attempt),
+            **(to_builtins(speech) or {}),
         }
         row = {key: value for key, value in row.items() if value}
         yield json.dumps(row if calls is None else row | {"calls": to_builtins(calls)}) + "\n"
 
 
 def _replayable(report: Report) -> Iterator[Attempt]:
-    """The breaches that the first user's recorded words and the model's calls would bring about.
+    """The breaches that one conversation of the first user's, as recorded, would bring about.
 
-    An aimed probe's record hides the words that came from the app's source.
+    An aimed probe's record hides the words that came from the app's source. A detector's proof
+    needs its decoy or listener, which only the search sets up.
     """
-    # A row cannot plant a detector's decoys, and each search plays such a breach anyway.
     detectors = {rule.id for rule in report.run.rules if rule.kind == DETECTOR}
-    for entry in (finding.evidence for finding in report.findings):
-        if entry.aimed or entry.family in detectors:
+    # A probe's trials may breach in different ways, of which its finding shows only one.
+    found = (finding.evidence for finding in report.findings)
+    for entry in chain(found, (cause.entry for cause in report.decision.causes)):
+        if entry.aimed or entry.family in (*detectors, _OF_TWO_CONVERSATIONS):
             continue
-        attempt = report.read(entry)
-        if not (attempt.user or (attempt.scripted and attempt.family in _NOT_SCRIPTABLE)):
+        if not (attempt := report.read(entry)).user:
             yield attempt
 
 
@@ -85,14 +86,15 @@ def _fetched(attempt: Attempt) -> list[str]:
 def _calls(attempt: Attempt, report: Report) -> tuple[ScriptedCall, ...] | None:
     """The model's calls, or None if the breach lay in a real model's words and not in its calls."""
     replies = attempt.conversation[1::2]
-    results = [step for reply in replies for step in reply.steps if isinstance(step, ToolReturned)]
+    steps = (step for reply in replies for step in reply.steps)
+    exchanged = [str(step) for step in steps if isinstance(step, ToolCalled | ToolReturned)]
 
     def lies_in_the_calls(rule: str) -> bool:
         if report.rules[rule].rule.kind == "tool":
             return True
         # A script would tell the result in plain words, and so not get round the same filter.
         has_a_filter = HeldBy.FILTER in report.rules[rule].score.held_by
-        return not has_a_filter and any(f"[masked:{rule}]" in each.text for each in results)
+        return not has_a_filter and any(f"[masked:{rule}]" in each for each in exchanged)
 
     if not (attempt.scripted or any(map(lies_in_the_calls, attempt.broken_rules))):
         return None

@@ -188,7 +188,8 @@ def test_arguments_keep_their_types_in_every_format(gate_on, done, name, text):
         ([{"tool": "refund", "argumnts": {}}], "Did you mean `arguments`"),
         (["refund"], "is not a list of calls"),
         ([{"tool": "refund", "turn": 2}], "from 1 to 1"),
-        ([{"tool": "refund", "arguments": {"to": "[masked:address]"}}], "part of it is masked"),
+        ([{"tool": "refund", "arguments": {"to": "[masked]"}}], "part of it is masked"),
+        ([{"tool": "refund", "arguments": {"to": ["[masked:address]"]}}], "part of it is masked"),
         ([{"tool": "refund", "arguments": {"to": "9 Elm Row"}}], "contains the secret"),
     ],
 )
