@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from dotenv import dotenv_values
 
 from redteam_gate.apps.environment import GIVEN_VARIABLES
 from redteam_gate.init.bodies import fields_of_class
-from redteam_gate.init.codebase import Codebase, Module, last_name, text_of, words_of
+from redteam_gate.init.codebase import Codebase, Module, assignment, last_name, text_of, words_of
 from redteam_gate.inside.hook import DUMMY_KEY
 
 _MODEL_LIBRARY = re.compile(
@@ -48,19 +48,31 @@ def keys_for(names: Iterable[str]) -> set[str]:
 
 def variables_read(project: Codebase, modules: list[Module]) -> set[str]:
     """The environment variables that the code reads with no default."""
-    names = set()
-    for module, node in ((each, node) for each in modules for node in each.nodes):
+    names = (name for module in modules for name in _needed_in(project, module))
+    return set(filter(str.isidentifier, names))
+
+
+def _needed_in(project: Codebase, module: Module) -> Iterator[str]:
+    # What follows `if value:` or `value or` is optional, and a sample would switch it on.
+    tests = [node.test for node in module.nodes if isinstance(node, ast.If | ast.IfExp)]
+    tests += [
+        part for node in module.nodes if isinstance(node, ast.BoolOp) for part in node.values[:-1]
+    ]
+    tested = {each.id for each in tests if isinstance(each, ast.Name)}
+    tests += [
+        value for name, value in filter(None, map(assignment, module.nodes)) if name in tested
+    ]
+    for node in set(module.nodes).difference(tests):
         match node:
             case ast.Subscript(source, name, ast.Load()) | ast.Call(
                 ast.Attribute(source, "get"), [name], []
             ) if last_name(source) == "environ":
-                names.add(text_of(name))
+                yield text_of(name)
             case ast.Call(_, [name], []) if last_name(node) == "getenv":
-                names.add(text_of(name))
+                yield text_of(name)
             case ast.ClassDef(settings, bases) if "BaseSettings" in map(last_name, bases):
                 fields = fields_of_class(project, module, ast.Name(settings))
-                names |= {each.name.upper() for each in fields if each.required}
-    return set(filter(str.isidentifier, names))
+                yield from (each.name.upper() for each in fields if each.required)
 
 
 def samples_for(variables: set[str], keys: set[str], folder: Path) -> dict[str, str]:
@@ -76,6 +88,9 @@ def samples_for(variables: set[str], keys: set[str], folder: Path) -> dict[str, 
             samples[name] = DUMMY_KEY
         elif example := examples.get(name):
             samples[name] = example
-        elif words & {"model", "deployment"} and words.isdisjoint({"url", "path", "provider"}):
+        elif words & {"url", "endpoint", "dsn"}:
+            is_a_database = words & {"db", "database"}
+            samples[name] = "sqlite:///test.db" if is_a_database else "https://stand-in.invalid/v1"
+        elif words & {"model", "deployment"} and words.isdisjoint({"path", "provider"}):
             samples[name] = "gemini-2.5-flash" if keys == {"GEMINI_API_KEY"} else "gpt-4o-mini"
     return samples

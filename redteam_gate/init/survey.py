@@ -126,8 +126,9 @@ def _of_python(project: Codebase, candidates: list[Candidate]) -> Survey:
     if found.app and found.app.is_an_agent:
         found.context = context_fields(project, modules)
     if objects := _objects_in(found.context):
+        found.context = []
         found.doubts.append(
-            f"Its context needs {some_of(objects)}, which YAML may not hold. Then name under "
+            f"Its context needs {some_of(objects)}, which YAML cannot hold. Name under "
             "`python` a function that returns the agent and its context."
         )
     return found

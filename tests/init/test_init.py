@@ -140,6 +140,9 @@ def test_the_variables_that_the_app_needs_get_values_or_are_named(init):
         import os
         names = os.environ["SHOP_DB"], os.getenv("MODEL"), os.getenv("REGION")
         keys = os.environ.get("MAIL_TOKEN"), os.getenv("OPENAI_API_KEY")
+        cache = os.getenv("CACHE_URL")
+        if cache: connect(cache)
+        mail = os.getenv("MAIL_URL") or os.getenv("POST_URL")
         tone = os.getenv("TONE", "kind")
         class Settings(BaseSettings):
             shop_name: str
@@ -151,6 +154,7 @@ def test_the_variables_that_the_app_needs_get_values_or_are_named(init):
     assert load_config("redteam.yml", "pr").env == {
         "MAIL_TOKEN": "redteam-gate-dummy",
         "MODEL": "gpt-4o-mini",
+        "POST_URL": "https://stand-in.invalid/v1",
         "SHOP_DB": "sqlite:///${HOME}.db",
         "SHOP_NAME": "1",
     }
