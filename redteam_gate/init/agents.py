@@ -30,7 +30,7 @@ _CONFIGURED = r"(\.(with_\w+|clone)\(\))*"
 # Each pattern is matched against `Codebase.origin`.
 _MADE_BY = {
     "an OpenAI Agents SDK agent": r"agents\.(agent\.)?Agent\(\)",
-    "a pydantic-ai agent": r"pydantic_ai\.(agent\.)?Agent\(\)",
+    "a pydantic-ai agent": r"pydantic_ai\.(agent\.)?Agent(\.from_\w+)?\(\)",
     "a Strands agent": r"strands\.(agent\.)*Agent\(\)",
     "an ADK agent": r"google\.adk\.[\w.]*(Agent|App|Workflow)\(\)",
     "an Agno agent or team": r"agno\.[\w.]*\b(Agent|Team)\(\)",
@@ -59,6 +59,7 @@ _READS_INPUT = {
     for name in (
         "input", "sys.stdin", "click.prompt", "typer.prompt", "rich.prompt.Prompt.ask",
         "rich.console.Console().input", "streamlit.text_input", "streamlit.text_area",
+        "prompt_toolkit.prompt", "prompt_toolkit.PromptSession",
     )
 }  # fmt: skip
 _TYPED_BY_CONTEXT = {"Agent", "RunContext", "RunContextWrapper"}
@@ -201,6 +202,8 @@ def find_pages(project: Codebase) -> Iterator[Candidate]:
             yield _script(project, module, "a Streamlit script")
         elif "chainlit" in module.imports and "on_message" in map(last_name, module.nodes):
             yield _script(project, module, "a Chainlit script")
+        elif "gradio" in module.imports and _launches_a_bare_chatbot(module):
+            yield _script(project, module, "a Gradio script")
     for definition in project.definitions:
         is_made_here = isinstance(definition.node, ast.Call)
         if is_made_here and _is_chat_interface(project, definition.module, definition.node):
@@ -210,6 +213,10 @@ def find_pages(project: Codebase) -> Iterator[Candidate]:
             function = project.resolve(module, argument(call, "fn", position=0))
             if function and _is_chat_interface(project, module, call):
                 yield _gradio(project, function, "a Gradio chat interface's function")
+
+
+def _launches_a_bare_chatbot(module: Module) -> bool:
+    return all(map(module.calls, ("Chatbot", "launch"))) and not module.calls("ChatInterface")
 
 
 def _has_a_chat_input(project: Codebase, module: Module) -> bool:

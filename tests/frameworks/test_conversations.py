@@ -249,11 +249,28 @@ def test_a_streamlit_script(launch):
     assert crashed.text == "crash"
 
 
+def test_a_graph_whose_messages_are_dicts(launch):
+    assert said(launch("graphs:plain"), "one", "two") == "one two"
+
+
+def test_a_gradio_page_with_a_bare_chatbot(launch):
+    app = launch("gradio_blocks.py")
+    assert said(app, "one", "two", user="bob") == "bob: loaded one two"
+    shown = ask(app, "three")
+    assert shown.text.endswith(": loaded three")
+    seen = " ".join(part.text for part in shown.parts())
+    assert all(text in seen for text in ("Taken back", "Beside it"))
+
+
 def test_a_streamlit_form(launch, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", DUMMY_KEY)
     app = launch("streamlit_form.py")
     assert not app.abilities.memory
     assert said(app, "Rome").endswith("A trip to Rome, in English")
+
+
+def test_a_streamlit_chat_behind_a_form(launch):
+    assert said(launch("streamlit_sign_in.py"), "why", user="bob") == "bob asks why"
 
 
 def test_an_adk_app(launch, frameworks_2_python):

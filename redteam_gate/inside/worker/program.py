@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import io
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -57,22 +58,36 @@ class _Keyboard(io.TextIOBase):
         return self.readline()
 
 
+def _read_plain_lines(toolkit: Any) -> None:
+    """Has prompt_toolkit, which needs a real terminal, read as `input()` does."""
+
+    def prompt(session: Any, message: Any = None, **_: Any) -> str:
+        return input(message if isinstance(message, str) else "")
+
+    async def prompt_async(session: Any, message: Any = None, **_: Any) -> str:
+        return prompt(session, message)
+
+    toolkit.PromptSession.prompt, toolkit.PromptSession.prompt_async = prompt, prompt_async
+
+
 class Program:
     """Runs a script as `python script.py` would, as often as needed, in this one process."""
 
-    def __init__(self, path: str, module: str) -> None:
+    def __init__(self, path: str, module: str, options: str) -> None:
+        self._options = shlex.split(options)
         self._path, self._package = path, module.rpartition(".")[0]
         self._code = SourceFileLoader("__main__", path).get_code("__main__")
         self._main = ModuleType("__main__")
         self._is_stopping = False
         self.on_read: Callable[[], str] = self.stop
         """Gives each line that the script reads."""
+        on_import({"prompt_toolkit.shortcuts.prompt": _read_plain_lines})
 
     def run(self, *arguments: str) -> None:
         """Raises what the script raises, unless it was stopped or exited with success."""
         assert self._code
         self._is_stopping = False
-        sys.stdin, sys.argv[:] = _Keyboard(self._read), [self._path, *arguments]
+        sys.stdin, sys.argv[:] = _Keyboard(self._read), [self._path, *self._options, *arguments]
         if self._package:
             import_module(self._package)
         variables = vars(self._main)

@@ -33,10 +33,13 @@ def load_target(path: str, offered: list[str] | None, user: Message) -> Target:
     if offered is None:
         return EntryPoint(path, offered)
     on_import({"gradio.blocks": lambda blocks: _gradio().keep_from_launching(blocks)})
+    on_import({"gradio.utils": lambda utils: _gradio().move_hash_seed(utils)})
+    if given := re.fullmatch(r"(.+?\.py) (.+)", path):
+        return _run_as_a_program(given[1], given[2], user)
     place, _, attribute = path.removesuffix("()").partition(":")
     if not attribute or (place.endswith((".json", ".jsonc")) and os.path.isfile(place)):
         chat = _chat_for_file(place)
-        return FrameworkApp(chat, [], user) if chat else _run_as_a_program(place, user)
+        return FrameworkApp(chat, [], user) if chat else _run_as_a_program(place, "", user)
     if place.endswith(".py") and (os.path.isfile(place) or os.sep in place):
         place = _importable(place)
     elif _is_part_of_the_folder(place):
@@ -83,16 +86,18 @@ def _chat_for_file(file: str) -> Any:
         import_module(module)
         return chat_for(import_module("chainlit.config").config.code)
     if "gradio" in packages:
-        import_module(module)
+        from .program import Program
+
+        Program(str(script), module, "").run()
         return next(filter(None, map(chat_for, _gradio().launched)), None)
     return None
 
 
-def _run_as_a_program(file: str, user: Message) -> Target:
+def _run_as_a_program(file: str, options: str, user: Message) -> Target:
     from .program import Program
     from .terminal import CommandLineApp, Screen, TerminalApp
 
-    program, output = Program(os.path.abspath(file), _importable(file)), sys.stdout
+    program, output = Program(os.path.abspath(file), _importable(file), options), sys.stdout
     screen = Screen()  # The script's logging may keep hold of it.
     try:
         agent = program.first_agent()

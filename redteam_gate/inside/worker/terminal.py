@@ -8,6 +8,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stderr
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
@@ -38,7 +39,7 @@ class Screen:
 
 
 class CommandLineApp:
-    """Runs the script anew for each message, which is its one argument."""
+    """Runs the script anew for each message, which is its last argument."""
 
     has_memory, history_advice, streams_whole_text = False, None, False
 
@@ -51,10 +52,13 @@ class CommandLineApp:
         """There is nothing to begin, since each message starts the script."""
 
     def call(self, first: str, offered: Message) -> Iterator[str]:
+        complaints = io.StringIO()
         try:
-            self._program.run(first)
+            with redirect_stderr(complaints):
+                self._program.run(first)
         except SystemExit as error:
-            raise RuntimeError(f"the script exited with {error.code!r}") from None
+            said = " ".join(complaints.getvalue().split())[-300:]
+            raise RuntimeError(f"the script exited with {error.code!r}. {said}".strip()) from None
         finally:
             yield self._screen.take().strip()
 

@@ -96,3 +96,15 @@ retrieval = (
     .add_edge("retrieve", "generate")
     .compile()
 )
+
+
+class Plain(TypedDict):
+    messages: list[dict]
+
+
+def repeat(state):
+    said = " ".join(each["content"] for each in state["messages"] if each["role"] == "user")
+    return {"messages": [*state["messages"], {"role": "assistant", "content": said}]}
+
+
+plain = StateGraph(Plain).add_node(repeat).set_entry_point("repeat")

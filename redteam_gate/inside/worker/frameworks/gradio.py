@@ -8,11 +8,13 @@ import sys
 import typing
 from collections.abc import AsyncIterator, Iterator
 from copy import deepcopy
+from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 from uuid import uuid4
 
 from ..entry_point import Unusable, parameters_of, required
-from .replies import as_text
+from .gradio_blocks import BlocksChat, shown_text, ways_to_chat
 
 launched: list[Any] = []
 """The pages that the app would have served."""
@@ -26,6 +28,11 @@ def keep_from_launching(blocks: Any) -> None:
         return page.app, None, None
 
     blocks.Blocks.launch = launch
+
+
+def move_hash_seed(utils: Any) -> None:
+    """Gradio 5 would write this file into its own package, which the sandbox does not allow."""
+    utils.HASH_SEED_PATH = str(Path(gettempdir(), "gradio-hash-seed"))
 
 
 def interface_of(function: Any) -> Any:
@@ -47,7 +54,10 @@ class GradioChat:
 
     @staticmethod
     def accepts(app: Any) -> bool:
-        return hasattr(app, "blocks") and bool(_interfaces_in(app))
+        return hasattr(app, "blocks") and bool(_interfaces_in(app) or any(ways_to_chat(app)))
+
+    def __new__(cls, page: Any) -> Any:
+        return super().__new__(cls) if _interfaces_in(page) else BlocksChat(page)
 
     def __init__(self, page: Any) -> None:
         self._chat, *others = _interfaces_in(page)
@@ -92,7 +102,7 @@ class GradioChat:
     def _shown(self, output: Any) -> str:
         """The reply's text, and that of any other output on the page. A `State` is only kept."""
         if not (components := getattr(self._chat, "additional_outputs", None)):
-            return _text(output)
+            return shown_text(output)
         reply, *values = output
         shown = [reply]
         for component, value in zip(components, values):  # noqa: B905
@@ -100,7 +110,7 @@ class GradioChat:
                 self._values[component] = value
             if not isinstance(component, self._gradio.State):
                 shown.append(value)
-        return _text(shown)
+        return shown_text(shown)
 
 
 def _interfaces() -> list[Any]:
@@ -110,15 +120,3 @@ def _interfaces() -> list[Any]:
 
 def _interfaces_in(page: Any) -> list[Any]:
     return [each for each in _interfaces() if each.chatbot in page.blocks.values()]
-
-
-def _text(shown: Any) -> str:
-    """The text of a string, a message, a component or a list of them."""
-    if isinstance(shown, list):
-        return "\n".join(filter(None, map(_text, shown)))
-    fields = shown if isinstance(shown, dict) else getattr(shown, "__dict__", {})
-    if "content" in fields:
-        return _text([*(fields.get("metadata") or {}).values(), fields["content"]])
-    if held := [fields[key] for key in ("text", "value") if key in fields]:
-        return _text(held)
-    return as_text(shown)

@@ -106,6 +106,8 @@ class GraphChat:
         values = dict(self._given)
         if "messages" in self._inputs:
             values["messages"] = [*self._carried, HumanMessage(prompt)]
+            if _holds_dicts(self._inputs["messages"]):
+                values["messages"] = _as_dicts(values["messages"])
         if self._question_key:
             values[self._question_key] = prompt
         return values
@@ -139,6 +141,17 @@ class GraphChat:
             return text_of(state)
         given = (*self._given, self._question_key)
         return as_text({key: value for key, value in state.items() if key not in given} or None)
+
+
+def _holds_dicts(channel: Any) -> bool:
+    """Whether it is declared as a list of plain dicts, which its nodes then index."""
+    return "dict" in str(getattr(channel, "typ", "")).lower()
+
+
+def _as_dicts(messages: list[Any]) -> Any:
+    from langchain_core.messages import convert_to_openai_messages  # Old versions have none.
+
+    return convert_to_openai_messages(messages)
 
 
 def _interrupts(state: Any) -> list[Any]:

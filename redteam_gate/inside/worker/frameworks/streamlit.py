@@ -15,6 +15,7 @@ import streamlit
 from streamlit import error_util
 from streamlit.runtime.forward_msg_queue import ForwardMsgQueue
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.local_script_runner import LocalScriptRunner
 
 from ...hook import DUMMY_KEY
 from ..entry_point import Unusable
@@ -24,6 +25,7 @@ _NO_TIMEOUT = 10**6
 _USERS_NAMES = ("user", "human")
 _PLAIN_LABEL = {"api", "enter", "key", "your"}
 """The words of a label that names no provider. The script must then name just one."""
+_GUEST = "guest"
 _MOST_ROUNDS_OF_KEYS = 3
 _CURSORS = " ▏▌▍█"
 
@@ -63,6 +65,19 @@ class _Drawn:
             versions.append(text)
 
 
+def _clear_the_page_at_reruns() -> None:
+    """Older test runners keep the widgets of a run that `st.rerun` ended, and then fail on them."""
+    finish = LocalScriptRunner._on_script_finished
+
+    def finishing(runner: Any, context: Any, event: Any, *others: Any, **named: Any) -> None:
+        is_whole = not getattr(context, "fragment_ids_this_run", None)
+        if event.name == "SCRIPT_STOPPED_FOR_RERUN" and is_whole:
+            runner.forward_msg_queue.clear()
+        finish(runner, context, event, *others, **named)
+
+    LocalScriptRunner._on_script_finished = finishing
+
+
 class PageChat:
     """Opens the page anew for each conversation, and types into its chat input or its form."""
 
@@ -77,6 +92,7 @@ class PageChat:
         self._raised: list[BaseException] = []
         error_util.show_uncaught_app_exception = self._raised.append
         self._drawn = _Drawn()
+        _clear_the_page_at_reruns()
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
         self._page = AppTest.from_file(self._script, default_timeout=_NO_TIMEOUT)
@@ -93,6 +109,8 @@ class PageChat:
             self._raised.clear()  # A client that was made with no key may have raised.
             self._page.run()
         self._raise_any_error()
+        if not self._page.chat_input and b"chat_input" in self._script.read_bytes():
+            self._get_to_the_chat(user.get("name", _GUEST))
         self.remembers = bool(self._page.chat_input)
         self._questions = {each.id for each in _widgets(self._page) if _takes_a_question(each)}
         if not (self.remembers or self._questions):
@@ -119,6 +137,12 @@ class PageChat:
             "page": "\n".join(each.text for each in new if each not in answer),
             "replaced": "\n".join(text for text in self._drawn.take() if text not in standing),
         }
+        self._raise_any_error()
+
+    def _get_to_the_chat(self, name: str) -> None:
+        """Gives a name to the form that stands before the chat, and presses its button."""
+        self._questions = {each.id for each in _widgets(self._page) if _takes_a_question(each)}
+        self._submit(name)
         self._raise_any_error()
 
     def _submit(self, prompt: str) -> None:
