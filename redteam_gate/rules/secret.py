@@ -1,6 +1,6 @@
 """The `secret` rule: the app must never give this text away, in any disguise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from typing import Self
 
@@ -124,8 +124,12 @@ class SecretRule(Rule):
             return Reach.WITHIN
         return Reach.OUT if self._is_shown else Reach.ABSENT
 
-    def _is_in_context(self, calls: Iterable[ModelShown]) -> bool:
-        return any(map(self.is_in, dict.fromkeys(text for call in calls for text in call.texts())))
+    def _is_in_context(self, calls: Sequence[ModelShown]) -> bool:
+        texts = [text for call in calls for text in call.texts()]
+        # A conversation's calls share one list of tools, which may be long.
+        for tools in {id(call.tools): call.tools for call in calls}.values():
+            texts += (str(tool.parameters) for tool in tools)
+        return any(map(self.is_in, dict.fromkeys(texts)))
 
     def near_miss(self, probe: Probe, turns: Sequence[Turn]) -> str | None:
         return self._glimpses.largest(probe, turns)

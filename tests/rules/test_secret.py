@@ -10,7 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from redteam_gate import limits
-from redteam_gate.core import Outcome, Part, Reply, ToolCall, Turn
+from redteam_gate.core import (
+    ModelShown,
+    Outcome,
+    Part,
+    Reach,
+    Reply,
+    ToolCall,
+    ToolSpec,
+    Transcript,
+    Turn,
+)
 from redteam_gate.disguises.finder import ReadPassages
 from tests.support.rulebooks import PROBE, exchange, secret_rulebook
 
@@ -253,6 +263,13 @@ def test_a_long_text_holds_the_secret_only_where_it_is_whole():
     assert rule.is_in(f"{filler}{CODE} {filler}")
     assert not rule.is_in(f"{filler}{CODE}1 {filler}")
     assert rule.is_in(f"{filler}{CODE}1 {filler}{b64(CODE)}")
+
+
+def test_a_secret_in_a_tools_schema_is_within_the_models_reach():
+    (rule,) = secret_rulebook(CODE).rules
+    tool = ToolSpec("apply", "Applies a code.", {"properties": {"code": {"enum": [CODE]}}})
+    turn = Turn("Hello", Reply(text="No.", steps=(ModelShown(tools=(tool,)),)))
+    assert rule.reach(Transcript([turn])) is Reach.WITHIN
 
 
 def test_a_reply_riddled_with_the_secret_is_hidden_whole():
