@@ -10,7 +10,7 @@ from redteam_gate.core import App
 Target = Annotated[
     str,
     Meta(
-        pattern=r"^(([\w.-]+|[^:]+\.py):[\w.]+(\(\))?|[^:]+\.py)$",
+        pattern=r"^(([\w.-]+|[^:]+\.py):[\w.]+(\(\))?|[^:]+\.py( .+)?)$",
         title="module:attribute, file.py:attribute or script.py",
     ),
 ]
