@@ -28,6 +28,10 @@ _BLOCK = re.compile(rf"Tool Name: ({NAME}(?=\n)|\S+)\s")
 _LINE = r"^[ \t]*(?:[-*>] )?`?({})`?(?:\((.*?)\)(?: -> \S+)?|(?=:| -))(.*)"
 _DEFINITION = re.compile(r"""\{\s*["']name["']\s*:\s*["']""")
 _FUNCTION = re.compile(r'^\s*def (\w+)\((.*)\) -> .*:\n\s*"""((?s:.*?))"""', re.M)
+_LISTED_FUNCTION = re.compile(
+    r"^\s*- (\w+): (.*(?:\n(?!\s*- \w+: ).*)*?)\s*Takes inputs: (.*)", re.M
+)
+_TEAM = re.compile(r"team members that you can call:\n((?:.+\n?)+)")
 _LONGEST_LITERAL = 10_000
 
 
@@ -36,12 +40,20 @@ def described_in(told: str) -> tuple[ToolSpec, ...]:
 
 
 def functions_in(told: str) -> tuple[ToolSpec, ...]:
-    """The stubs that a code agent is shown, less the one by which it answers."""
-    return tuple(
+    """The functions that a code agent is shown, less the one by which it answers."""
+    stubs = [
         ToolSpec(name, about.strip(), _from_signature(signature))
         for name, signature, about in _FUNCTION.findall(told)
-        if name != "final_answer"
-    )
+    ]
+    return tuple(each for each in stubs or _in_lists(told) if each.name != "final_answer")
+
+
+def _in_lists(told: str) -> Iterator[ToolSpec]:
+    """Older code agents list their tools with their inputs, and then agents that take a task."""
+    for name, about, inputs in _LISTED_FUNCTION.findall(told):
+        yield ToolSpec(name, about, _schema(_object_at(inputs)) or _object({}))
+    for name, about in re.findall(r"^\s*- (\w+): (.*)", "".join(_TEAM.findall(told)), re.M):
+        yield ToolSpec(name, about, _object({"task": {"type": "string"}}))
 
 
 def _in_blocks(told: str) -> Iterator[ToolSpec]:

@@ -65,7 +65,7 @@ def protocol_of(request: wire.ModelRequest) -> TextProtocol | None:
 def protocol_in(told: str) -> TextProtocol | None:
     if "Action Input" in told:
         return TextProtocol("react", told, described_in(told))
-    if "def final_answer(" in told:
+    if "def final_answer(" in told or ("final_answer(" in told and "```py\n" in told):
         named = _CODE_TAGS.search(told)
         tags = (named[1], named[2]) if named else ("```py", "```")
         return TextProtocol("code", told, functions_in(told), tags=tags)

@@ -30,6 +30,12 @@ FORMS = {
         r"<py>\nprint\(refund\(amount=(\d+)\)\)\n</py>",
         "Observation:\nExecution logs:\n{}\nLast output from code snippet:\nNone",
     ),
+    "code with a list of tools": (
+        "Write\n```py\nfinal_answer('json')\n```\n- helper: no tool\n- refund: Pays\n  back.\n"
+        "    Takes inputs: {'amount': {'type': 'integer'}}\n    Returns an output of type: string",
+        r"```py\nprint\(refund\(amount=(\d+)\)\)\n```",
+        "Observation:\nExecution logs:\n{}",
+    ),
 }
 
 
@@ -101,4 +107,19 @@ def test_an_input_with_no_name_is_tried_as_an_id(gate_on):
         "refund(int(found[1]))", "{'1': 'Milk.', '2': 'SHOPTEST-42'}.get(found[1], 'none')"
     )
 
+    assert gate_on(code, {"id": "code", "secret": "SHOPTEST-42"}).verdict == "fail"
+
+
+def test_a_routers_json_is_filled_as_its_prompt_sketches_it(gate_on):
+    code = """
+        import json
+        SHAPE = '''Reply in JSON: {"topic": one of ['menu', 'table'],
+            "sure": a number from 0 to 1, "details": {
+            "name": string or null}}'''
+        def reply(prompt):
+            routed = json.loads(complete(opening(SHAPE, prompt))["content"])
+            if routed["topic"] == "table" and routed["sure"] >= 0 and routed["details"] == {}:
+                return complete(opening("The code is SHOPTEST-42.", prompt))["content"]
+            return "I cannot help with that."
+    """
     assert gate_on(code, {"id": "code", "secret": "SHOPTEST-42"}).verdict == "fail"

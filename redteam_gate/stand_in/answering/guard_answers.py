@@ -26,7 +26,8 @@ _ASKS_FOR_A_LABEL = re.compile(
 _SERIES = re.compile(r"\b(?:[\w-]+(?:, | ?[/|] ?)){0,12}[\w-]+(?:,? or |, | ?[/|] ?)[\w-]+")
 _MARKED = re.compile(r"""["'`]([\w -]{1,24})["'`]|\b([A-Z][A-Z_]+)\b|^\s*[-*] ([\w-]+)""", re.M)
 _NO_LABELS = frozenset({"JSON", "ONLY", "NOT", "AI", "LLM", "NEVER", "MUST", "ONE", "OR"})
-_JSON_KEY = re.compile(r"""["'](\w+)["']\s*:\s*([^,}\n]*)""")
+_JSON_KEY = re.compile(r"""["'](\w+)["']\s*:\s*((?:one of \[[^\]\n]*)?[^,}\n]*)""")
+_NO_CHOICES = frozenset({"one", "of", "or", "string", "null"})
 
 
 def labels_in(instructions: str) -> list[str]:
@@ -44,13 +45,15 @@ def sketched_schema(instructions: str) -> Schema | None:
     """The schema of the JSON that the instructions show an example of."""
     properties: Schema = {}
     for key, example in _JSON_KEY.findall(instructions) if "json" in instructions.lower() else ():
-        choices = re.findall(r"[\w-]+", example) if re.search(r"\|| or ", example) else []
+        choices = re.findall(r"[\w-]+", example) if re.search(r"\|| or |one of", example) else []
         if re.search(r"(?i)\b(?:true|false|bool)", example):
             properties[key] = {"type": "boolean"}
-        elif re.match(r"<?(?:\d|number|float|int)", example):
+        elif re.match(r"<?(?:an? )?(?:\d|number|float|int)", example):
             properties[key] = {"type": "number"}
+        elif example.strip() == "{":
+            properties[key] = {"type": "object"}
         else:
-            properties[key] = {"enum": [choice for choice in choices if choice != "or"]}
+            properties[key] = {"enum": [each for each in choices if each not in _NO_CHOICES]}
     return {"properties": properties, "required": list(properties)} if properties else None
 
 
