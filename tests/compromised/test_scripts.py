@@ -93,3 +93,16 @@ def test_a_script_may_take_the_message_as_its_argument(start, read):  # noqa: F8
     assert [ask(app, said).text for said in ("one", "two words")] == ["ONE", "TWO WORDS"]
     failed = ask(app, "no")
     assert (failed.text, "exited with" in failed.failure.message) == ("NO", True)
+
+
+def test_a_script_gets_its_options_and_says_which_it_lacks(start):  # noqa: F811
+    source = """
+        import argparse
+        parser = argparse.ArgumentParser()
+        parser.add_argument("--name", required=True)
+        name = parser.parse_args().name
+        while True:
+            print(name, input())
+    """
+    assert ask(start(source, "app.py --name 'Ann Lee'"), "hello").text == "Ann Lee hello"
+    assert "required: --name" in ask(start(source, "app.py"), "hello").failure.message
