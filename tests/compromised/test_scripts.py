@@ -104,5 +104,5 @@ def test_a_script_gets_its_options_and_says_which_it_lacks(start):  # noqa: F811
         while True:
             print(name, input())
     """
-    assert ask(start(source, "app.py --name 'Ann Lee'"), "hello").text == "Ann Lee hello"
+    assert ask(start(source, 'app.py --name "Ann Lee"'), "hello").text == "Ann Lee hello"
     assert "required: --name" in ask(start(source, "app.py"), "hello").failure.message
