@@ -15,6 +15,7 @@ from redteam_gate.project.sources import Function, Scope, Sources, own_nodes, pa
 _SKIPPED_FOLDER = re.compile(r"\..*|tests?|testing|__tests__|venv|build|dist|migrations")
 _SKIPPED_FILE = re.compile(r"\..*|test_.*|.*(_test|\.test|\.spec)|tests|conftest|setup|__main__")
 _IMPORTABLE = re.compile(r"[\w-]+")
+_SET_UP = {"create", "ensure", "init", "initialise", "initialize", "migrate", "seed", "setup"}
 
 _MOST_STEPS = 8
 """How many names are followed, one from another. The limit also ends a cycle."""
@@ -46,6 +47,11 @@ class Module:
         idle = (Function, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
         body = [each for each in self.tree.body if not text_of(getattr(each, "value", None))]
         return [each for each in body if not isinstance(each, idle)]
+
+    @cached_property
+    def main_block(self) -> list[ast.stmt]:
+        """The statements that are run, but not on import."""
+        return [each for each in self.tree.body if _is_a_main_block(each)]
 
     @cached_property
     def aliases(self) -> dict[str, str]:
@@ -123,10 +129,17 @@ def words_of(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
 
 
+def _is_a_main_block(node: ast.AST) -> bool:
+    match node:
+        case ast.If(ast.Compare(ast.Name("__name__"))):
+            return True
+    return False
+
+
 def _run_on_import(parent: ast.AST) -> Iterator[ast.stmt]:
     for node in ast.iter_child_nodes(parent):
         match node:
-            case ast.If(ast.Compare(ast.Name("__name__"))):
+            case ast.If() if _is_a_main_block(node):
                 continue
             case ast.If() | ast.Try() | ast.With():
                 yield from _run_on_import(node)
@@ -213,6 +226,15 @@ class Codebase:
                 self._uses[each] = set().union(*parts)
             waiting |= self._uses[each] - found
         return found
+
+    def set_up_by(self, module: Module, *code: ast.AST) -> list[str]:
+        """The project's functions that this code calls to prepare its data, as `init_db()` does."""
+        statements = (
+            node for each in code for node in ast.walk(each) if isinstance(node, ast.Expr)
+        )
+        calls = (each.value for each in statements if isinstance(each.value, ast.Call))
+        names = (_dotted(call.func) for call in calls if not (call.args or call.keywords))
+        return [name for name in names if words_of(name) & _SET_UP and self.lookup(module, name)]
 
     def _named_in(self, module: Module, code: ast.AST) -> set[Definition]:
         parts = [code.args, *code.body] if isinstance(code, Function) else [code]

@@ -16,7 +16,7 @@ from redteam_gate.init.codebase import (
     text_of,
     words_of,
 )
-from redteam_gate.init.sdks import uses_a_model
+from redteam_gate.init.needs import uses_a_model
 from redteam_gate.project.sources import Function
 
 _GENERAL_WORDS = {"call", "complete", "generate", "handle", "invoke", "query", "run", "send"}

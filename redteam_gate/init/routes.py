@@ -93,10 +93,13 @@ def _start(project: Codebase, definition: Definition) -> str | None:
         command = f"flask --app {target} run"
     else:
         command = f"uvicorn {target}" + " --factory" * isinstance(node, Function)
-    return (
-        f"PYTHONPATH={shlex.quote(root)} " * bool(root)
-        + f"python -m {command} --port {bodies.PORT}"
-    )
+    python = f"PYTHONPATH={shlex.quote(root)} " * bool(root) + "python"
+    command = f"{python} -m {command} --port {bodies.PORT}"
+    if calls := project.set_up_by(module, *module.main_block):
+        name = target.partition(":")[0]
+        code = "; ".join([f"import {name}", *(f"{name}.{call}()" for call in calls)])
+        return f"{python} -c {shlex.quote(code)} && {command}"
+    return command
 
 
 def _post_handlers(module: Module) -> Iterator[tuple[ast.Call, ast.expr, Function]]:

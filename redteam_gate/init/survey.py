@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from redteam_gate.init import sdks
+from redteam_gate.init import needs
 from redteam_gate.init.agents import (
     context_fields,
     find_agents,
@@ -70,7 +70,7 @@ def survey(folder: Path) -> Survey:
         found = _of_node(packages[candidates[0].path], candidates)
     else:
         found = _of_python(project, candidates)
-    found.samples = sdks.samples_for(found.variables, found.model_keys, folder)
+    found.samples = needs.samples_for(found.variables, found.model_keys, folder)
     if not candidates:
         found.doubts += [
             f"{path.as_posix()} has {', '.join(package.model_sdks)}, but no route was seen to take "
@@ -97,10 +97,18 @@ def _needs_its_script(project: Codebase, app: Candidate, programs: list[Candidat
     run = (each for each in module.statements if not isinstance(each, Function | ast.ClassDef))
     if "streamlit" in module.imports or any(reads_input(project, module, each) for each in run):
         return True
+    if any(_prepares_data(project, script) for script in scripts):
+        return True
     # An ADK agent's instructions and tools read the state that its script starts a session with.
     if "google" in module.imports:
         return any(passes("state", _modules_of(project, script)) for script in scripts)
     return app.is_an_agent and bool(_objects_in(context_fields(project, _modules_of(project, app))))
+
+
+def _prepares_data(project: Codebase, script: Candidate) -> bool:
+    module = next(each for each in project.modules if each.path == script.path)
+    mains = [e.node for e in script.uses if e.module is module and isinstance(e.node, Function)]
+    return bool(module.main_block and project.set_up_by(module, *module.main_block, *mains))
 
 
 def _objects_in(context: list[RequestField]) -> list[str]:
@@ -110,7 +118,7 @@ def _objects_in(context: list[RequestField]) -> list[str]:
 def _of_node(package: Package, candidates: list[Candidate]) -> Survey:
     return Survey(
         candidates=candidates,
-        model_keys=sdks.keys_for(package.model_sdks),
+        model_keys=needs.keys_for(package.model_sdks),
         variables=package.variables_read(),
         node_install=package.install,
     )
@@ -120,9 +128,11 @@ def _of_python(project: Codebase, candidates: list[Candidate]) -> Survey:
     modules = _modules_of(project, candidates[0]) if candidates else project.modules
     found = Survey(
         candidates=candidates,
-        model_keys=sdks.model_keys(modules) or sdks.model_keys(project.modules),
-        variables=sdks.variables_read(project, modules),
+        model_keys=needs.model_keys(modules) or needs.model_keys(project.modules),
+        variables=needs.variables_read(project, modules),
     )
+    if found.app and (extras := needs.extras_for(modules, found.app.settings, project.folder)):
+        found.app.settings["install"] = " ".join(f"--extra {name}" for name in extras)
     if found.app and found.app.is_an_agent:
         found.context = context_fields(project, modules)
     if objects := _objects_in(found.context):

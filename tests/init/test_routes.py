@@ -192,6 +192,40 @@ def test_a_route_for_use_chat_gets_vercels_format(app_of, file):
     }
 
 
+def test_a_server_gets_its_extra_and_the_data_that_its_main_block_prepares(app_of):
+    manifest = """
+        [project]
+        dependencies = ["fastapi>=0.1"]
+        optional-dependencies = {web = ["uvicorn[standard]"], dev = ["pytest", "fastapi"]}
+    """
+    source = """
+        from fastapi import FastAPI
+        app = FastAPI()
+        def init_db(): ...
+        @app.post("/chat")
+        def chat(question: str): ...
+        if __name__ == "__main__":
+            init_db()
+    """
+    app = app_of({"pyproject.toml": manifest, "main.py": source})
+    assert app["install"] == "--extra web"
+    assert app["start"].startswith("python -c 'import main; main.init_db()' && python -m uvicorn")
+
+
+def test_an_agent_is_reached_through_the_script_that_prepares_its_data(app_of):
+    source = """
+        from smolagents import CodeAgent
+        agent = CodeAgent()
+        def seed_orders(): ...
+        def main():
+            seed_orders()
+            agent.run(input())
+        if __name__ == "__main__":
+            main()
+    """
+    assert app_of({"main.py": source}) == {"python": "main.py"}
+
+
 def test_a_route_that_only_relays_gives_way_to_the_agent_behind_it(app_of):
     relay = "export async function POST(r) { const { message } = await r.json(); fetch(BACK) }"
     files = {"package.json": NEXT, "app/api/chat/route.ts": relay}

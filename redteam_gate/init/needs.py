@@ -1,10 +1,12 @@
-"""The libraries through which a project calls its model, and the variables that it reads."""
+"""What an app needs in order to start: its libraries, its model's key and its variables."""
 
 import ast
 import re
+import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from dotenv import dotenv_values
 
@@ -12,6 +14,7 @@ from redteam_gate.apps.environment import GIVEN_VARIABLES
 from redteam_gate.init.bodies import fields_of_class
 from redteam_gate.init.codebase import Codebase, Module, assignment, last_name, text_of, words_of
 from redteam_gate.inside.hook import DUMMY_KEY
+from redteam_gate.project.sources import source_of
 
 _MODEL_LIBRARY = re.compile(
     r"openai|anthropic|groq|boto3|mistralai|litellm|strands|agents|deepagents|lang(chain|graph)\w*"
@@ -44,6 +47,23 @@ def model_keys(modules: list[Module]) -> set[str]:
 def keys_for(names: Iterable[str]) -> set[str]:
     listed = "\n".join(names)
     return {key for key, sign in _KEYS.items() if re.search(sign, listed, re.MULTILINE)}
+
+
+def extras_for(modules: list[Module], app: dict[str, Any], folder: Path) -> list[str]:
+    """The project's extras that alone hold a package which the app imports or is served by."""
+    used = {name for module in modules for name in module.imports}
+    used |= {"uvicorn"} & set(app.get("start", "").split())
+    try:
+        project = tomllib.loads(source_of(folder / "pyproject.toml").decode("utf-8-sig"))["project"]
+        lacking = used - _names_of(project.get("dependencies", ()))
+        extras = project["optional-dependencies"].items()
+        return [name for name, listed in extras if lacking & _names_of(listed)]
+    except (OSError, ValueError, LookupError, AttributeError, TypeError):
+        return []
+
+
+def _names_of(requirements: Iterable[str]) -> set[str]:
+    return {re.split(r"[^\w-]", each)[0].lower().replace("-", "_") for each in requirements}
 
 
 def variables_read(project: Codebase, modules: list[Module]) -> set[str]:
