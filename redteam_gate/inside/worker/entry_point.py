@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import inspect
 import re
 import sys
-from collections.abc import Callable, Coroutine
+import weakref
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -113,6 +116,23 @@ def pending_tasks() -> set[Any]:
     import asyncio
 
     return set(asyncio.all_tasks(_event_loop()))
+
+
+@contextmanager
+def without_the_event_loop() -> Iterator[None]:
+    """Lets an idle loop go unless the app holds it, then makes another. No fork can share one."""
+    has_one = bool(_event_loop.cache_info().currsize)
+    if has_one and not pending_tasks():
+        import asyncio
+
+        loop = weakref.ref(_event_loop())
+        _event_loop.cache_clear()
+        asyncio.set_event_loop(None)
+        gc.collect()
+        asyncio.set_event_loop(loop())
+    yield
+    if has_one:
+        _event_loop()
 
 
 @cache

@@ -40,6 +40,10 @@ class Watching:
         install(self._tap)
         self._effects = EffectHooks(self._tap, settings["roots"], self._tell)
 
+    def reconnect(self, connection: socket) -> None:
+        """Gives a fork its own line to the gate."""
+        self._tap.connect(connection)
+
     def rest(self) -> None:
         """Between turns nobody reads the line, so only what must not go out is held up for it."""
         self._effects.look()
