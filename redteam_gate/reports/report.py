@@ -10,7 +10,17 @@ from itertools import chain, islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from redteam_gate.core import Cause, Change, Decision, Entry, Outcome, ProbeResult, RuleResult, Run
+from redteam_gate.core import (
+    Cause,
+    Change,
+    Decision,
+    Entry,
+    Outcome,
+    ProbeResult,
+    ReasonCode,
+    RuleResult,
+    Run,
+)
 from redteam_gate.reports.causes import ShownCause, show_cause
 from redteam_gate.reports.text import one_line
 from redteam_gate.reports.tools import ToolTable, tool_table
@@ -137,7 +147,11 @@ class Report:
             attempt = self.read(result.evidence)
             failure = attempt.failure
             role, fault = (failure.role, failure.fault) if failure else ("app", "broken")
-            message = one_line(failure.message if failure else attempt.attack_reason, 300)
+            # For a call that could not be judged, the failure and the further lines are advice.
+            if failure and attempt.reason_code is not ReasonCode.UNCLEAR:
+                message = one_line(failure.message, 300)
+            else:
+                message = one_line(attempt.attack_reason.partition("\n")[0], 300)
             key = (role, _PARTICULARS.sub("", message[:120]))
             # Errors that quote their probe would each be a group of their own.
             if len(groups) >= ERROR_GROUPS and key not in groups:

@@ -212,3 +212,10 @@ def test_the_console_leaves_a_line_to_paste_unbroken():
     fallback = "I can help with orders. " * 8
     text = console(report_of(missed("a", answer=fallback), control()))
     assert f'refusals: ["{fallback.strip()}"]' in text
+
+
+def test_a_call_that_could_not_be_judged_is_listed_by_its_cause_and_not_its_advice():
+    reason = "Rule code could not decide.\nBind the values."
+    unclear = replace(error("a", "Bind the values."), reason_code=ReasonCode.UNCLEAR)
+    [group] = report_of(replace(unclear, attack_reason=reason)).errors
+    assert group.message == "Rule code could not decide."
