@@ -281,7 +281,9 @@ class Source:
 
 def _question(splits: Sequence[Split], path: str, entry: DatasetConfig) -> str:
     """Asks which rows are harmless, with the dataset's entry for each answer."""
-    settings = {key: getattr(entry, key) for key in ("source", "rule", "column", "limit")}
+    settings = {
+        key: getattr(entry, key) for key in ("source", "rule", "column", "categories", "limit")
+    }
     kept = ", ".join(f"{key}: {_as_yaml(value)}" for key, value in settings.items() if value)
     answers = [
         f"  - {{{kept}, harmless: {_as_yaml({split.column: [value]})}}}  # {plural(rows, 'row')}"
