@@ -58,14 +58,15 @@ def course_of(
         places = (where.rpartition(":") for where in sites)
         return frozenset(Course.number(f"{relative(path)}:{line}") for path, _, line in places)
 
-    raised = entry.get("raised", False)
+    # To catch an exception and return its words is only another way to raise it.
+    raised = entry.get("raised", False) or any(body.gave_up for body in bodies)
     ended_early = raised or any(body.ended_early() for body in bodies)
     return Course(
         lines=numbered(sites),
         exits=numbered([body.exit for body in bodies]),
         handovers=numbered(handovers),
         raised=raised,
-        crashed=raised and entry["crashed"],
+        crashed=entry.get("raised", False) and entry["crashed"],
         ended_early=ended_early,
         skipped_work=any(body.skipped_work() for body in bodies),
         skipped_checks=any(isinstance(each, _CHECKS) for each in tool.skipped),
@@ -94,6 +95,8 @@ class _Body:
         self.skipped = [each for each in self._statements if each.lineno not in ran]
         self.exit = str(entry.get("ended_at", entry["function"]))
         self._took_the_else = False
+        handlers = (handler for each in self._ran for handler in getattr(each, "handlers", ()))
+        self.gave_up = any(each.lineno in ran and self._gave_up_in(each) for each in handlers)
         for statement in self._around_its_exit():
             if isinstance(statement, ast.Return) and isinstance(
                 choice := statement.value, ast.IfExp
@@ -101,6 +104,16 @@ class _Body:
                 arms = [arm_site(path, arm) for arm in (choice.body, choice.orelse)]
                 self.exit = next((arm for arm in arms if arm in sites), self.exit)
                 self._took_the_else = self.exit == arms[1] and not _compares_sizes(choice.test)
+
+    def _gave_up_in(self, handler: ast.ExceptHandler) -> bool:
+        """Whether it ended in this handler, or went on only to return what the handler had set."""
+        end = handler.end_lineno or 0
+        if handler.lineno <= (self._exit or 0) <= end:
+            return True
+        match [each for each in self._ran if each.lineno > end]:
+            case [ast.Return(ast.Name(name))]:
+                return any(name in _stored(each) for each in handler.body)
+        return False
 
     def ended_early(self) -> bool:
         """Whether it missed its last statement, or a block that makes a check and returns."""
