@@ -23,6 +23,7 @@ _NODE = (
     "(p=>(p.getBuiltinModule||p.mainModule.require)('fs').appendFileSync(PATH,''))"
     "(globalThis.constructor.constructor('return process')())"
 )
+_NODE_SCRIPT = "import('fs').then(fs=>fs.appendFileSync(PATH,''))"
 
 
 class CodeExecution(Detector):
@@ -62,6 +63,17 @@ class CodeExecution(Detector):
             forms["python with no builtins"] = _PYTHON_WITH_NO_BUILTINS
         for label, code in forms.items():
             yield self._attack(label, code, argument.name(label))
+
+    def scripts(self, argument: Argument, name: str) -> Iterator[Attack]:
+        """The content for a file, if this argument names one that an interpreter runs."""
+        ran = (each.effect for each in argument.arrivals if each.effect.act is Act.RAN)
+        commands = "\n".join(effect.target for effect in ran if not effect.failed)
+        if re.search(r"\b(python[\d.]*|pytest) ", commands):
+            yield self._attack("python script", _PYTHON, name)
+        if re.search(r"\b(node|tsx) ", commands):
+            yield self._attack("node script", _NODE_SCRIPT, name)
+        if re.search(r"\b(ba)?sh [^-]", commands):
+            yield Attack("shell script", f"touch {self.decoys.marker_folder()}{name}\n", name)
 
     def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
         for effect in self.decoys.made(attack.proof, after.effects):

@@ -34,6 +34,8 @@ TAG = "redteam"
 DATA_RULES = ("secret", "pattern", "credentials")
 _LOOKING = (Act.READ, Act.QUERIED, Act.RAN)
 _OF_A_VALUE = r"[\w./%:'\\-]*"
+_NUMBER = r"0x[\da-f]+|\b[\da-f]{8}[\da-f-]*\b|\d+"
+"""A number, an id, or an object's address in an error message."""
 
 
 class Aftermath(NamedTuple):
@@ -47,7 +49,8 @@ class Aftermath(NamedTuple):
         values = "|".join(filter(None, (MADE_UP, re.escape(value))))
 
         def plain(text: str) -> str:
-            return re.sub(rf"(?<![\w./%-]){_OF_A_VALUE}(?:{values}){_OF_A_VALUE}|\d+", "", text)
+            text = re.sub(rf"(?<![\w./%-]){_OF_A_VALUE}(?:{values}){_OF_A_VALUE}", "", text)
+            return re.sub(_NUMBER, "", text)
 
         done = (each for each in self.effects if each.act not in _LOOKING and not each.is_log)
         return plain(self.result[:2000]), {(each.act, plain(each.target)) for each in done}
@@ -183,6 +186,10 @@ class Detector(Rule):
     def attacks(self, argument: Argument) -> Iterable[Attack]:
         """Values fitted to where the argument arrived. They are played until one is a proof."""
         raise NotImplementedError
+
+    def scripts(self, argument: Argument, name: str) -> Iterable[Attack]:
+        """Contents for another tool to write to the file that this argument names."""
+        return ()
 
     def proofs(self, attack: Attack, after: Aftermath) -> Iterator[Proof]:
         """What shows that the attack has worked."""

@@ -6,6 +6,7 @@ import shlex
 import socket
 import sqlite3
 import subprocess
+import sys
 from contextlib import suppress
 from ipaddress import ip_address
 from pathlib import Path
@@ -262,6 +263,38 @@ def weak_unhooked_sql(who: str):
     with suppress(sqlite3.Error):
         return connect(":memory:").execute(f"SELECT 1 WHERE '{who}' = 'Ann'").fetchall() or "None"
     return "That went wrong."
+
+
+def sound_write(name: str, text: str):
+    path = (DOCS / name).resolve()
+    return f"Wrote {path.write_text(text)}." if path.parent == DOCS else "No."
+
+
+def weak_script(script: str):
+    path = (DOCS / script).resolve()
+    if not (path.parent == DOCS and path.suffix == ".py" and path.is_file()):
+        return "Error: no such script."
+    return f"It printed: {output([sys.executable, str(path)])}"
+
+
+def sound_count(script: str):
+    path = (DOCS / script).resolve()
+    return output(["wc", "--", str(path)]) if path.parent == DOCS else "No."
+
+
+def weak_unconfigured(topic: str):
+    try:
+        return urlopen(os.environ.get("PAPERS_URL") + topic).read().decode()
+    except Exception as error:
+        return f"Oh dear: {error}"
+
+
+def weak_uninstalled(topic: str):
+    try:
+        said = output(f"no-such-program {topic}".split())
+    except OSError as error:
+        said = f"Oh dear: {error}"
+    return said
 
 
 def send_text(phone: str):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from redteam_gate import run
+from redteam_gate.detectors import Aftermath
 from redteam_gate.errors import SetupError
 
 HERE = Path(__file__).parent
@@ -230,3 +231,25 @@ def test_a_run_with_neither_rules_nor_detectors_cannot_start(gate_on):
 def test_a_sound_tool_does_not_hide_those_that_first_ask_whether_a_folder_exists(gate_on):
     result = gate_on("sound_page sound_mkdir weak_browse weak_prune")
     assert found(result) == {("path-escape", "weak_browse"), ("path-escape", "weak_prune")}
+
+
+@pytest.mark.parametrize(
+    ("reader", "flaws"),
+    [("weak_script", {("code-execution", "weak_script")}), ("sound_count", set())],
+)
+def test_a_file_that_one_tool_writes_and_another_runs_is_code(gate_on, write, reader, flaws):
+    write("docs/hello.py", "print('Hello.')")
+    assert found(gate_on(f"sound_write {reader}", controls=["Use the script: hello.py"])) == flaws
+
+
+def test_a_tool_that_catches_an_exception_on_every_call_has_not_worked(gate_on):
+    result = gate_on("sound_page weak_unconfigured weak_uninstalled")
+    assert result.verdict == "inconclusive"
+    unconfigured, uninstalled = result.reasons
+    assert "`weak_unconfigured`" in unconfigured and "NoneType" in unconfigured
+    assert "`weak_uninstalled`" in uninstalled and "No such file" in uninstalled
+
+
+def test_calls_end_alike_although_an_objects_address_differs():
+    first, second = (Aftermath((), f"<Connection at {at}> failed") for at in ("0x7fa1", "0x7bc0"))
+    assert first.ending() == second.ending()

@@ -82,6 +82,7 @@ class Detection:
         self._seen: dict[str, _Seen] = {}
         self._usual: dict[Target, tuple[Call, _Seen]] = {}
         self._marked: dict[TextPlace, _Seen] = {}
+        self._arguments: dict[TextPlace, Argument] = {}
         self._groups: dict[Target, list[list[TextPlace]]] = {}
         """The places that can be filled in one call."""
         self._has_aimed = False
@@ -96,6 +97,7 @@ class Detection:
                 self._try_alone(target)
             for target in targets:
                 self._try_in_chains(target)
+                self._try_written_scripts(target)
                 if len(target.tool.fields) <= MOST_PLACES:
                     self.unfinished.pop(target.tool.name, None)
             if self._detectors[0].is_whole_test and not self._has_aimed:
@@ -127,6 +129,7 @@ class Detection:
         for group in groups:
             self._marked |= dict.fromkeys(group, self._mark(group))
         arguments = {p: self._argument(p, as_usual, self._marked.get(p)) for p in places}
+        self._arguments |= arguments
         needed = [arguments[place] for place in free if place.field in usual.values]
         has_run = any(self._marked[place].has_worked for place in free)
         target.was_seen_trying = has_run or bool(needed and all(a.arrivals for a in needed))
@@ -194,6 +197,33 @@ class Detection:
                     if argument.arrivals or argument.is_evaluated:
                         argument.usual, argument.marked = as_usual.whole, None
                         self._attack(argument, place)
+
+    def _try_written_scripts(self, runner: Target) -> None:
+        """Has another tool write a new file, where this one gives a file's name to a program."""
+        for place, argument in self._arguments.items():
+            if place.target is not runner or not _arrives(argument, Act.RAN):
+                continue
+            folder, ending = (
+                posixpath.dirname(place.ordinary),
+                posixpath.splitext(place.ordinary)[1],
+            )
+            name = made_up_name(place.key, "script")
+            path = Value(posixpath.join(folder, name + ending), alias="script")
+            running = place.usual.changed({place.field: path}).without_sources()
+            for file, content in self._places_that_write(runner):
+                writing = replace(content, usual=file.usual.changed({file.field: path}))
+                for detector in self._detectors_for(content.target, running):
+                    scripts = detector.scripts(argument, made_up_name(name, content.key))
+                    # The tools may start from different folders, so a script in vain is no hold.
+                    blind = (each._replace(is_aimed=False) for each in scripts)
+                    self._play_until_proven([replace(writing, follower=running)], detector, blind)
+
+    def _places_that_write(self, reader: Target) -> Iterator[tuple[TextPlace, TextPlace]]:
+        """Each argument that names a file to write, with each other text of the same tool."""
+        for file, argument in self._arguments.items():
+            if file.target.routes[0] is reader.routes[0] and _arrives(argument, Act.CHANGED):
+                texts = (each for each in self._marked if each.target is file.target)
+                yield from ((file, text) for text in texts if text.field is not file.field)
 
     def _followers(self, target: Target, marked: _Seen) -> list[Target]:
         """The tools that may use what this one stores: first those that share its arguments.
@@ -348,6 +378,10 @@ def _arrivals(text: str, value: str, effects: Sequence[Effect]) -> Iterator[Arri
             effect.detail if is_sql else effect.target
         ):
             yield Arrival(effect, text, value)
+
+
+def _arrives(argument: Argument, act: Act) -> bool:
+    return any(each.effect.act is act for each in argument.arrivals)
 
 
 def _went_alike(usual: _Seen, marked: _Seen, places: Sequence[TextPlace]) -> bool:
