@@ -36,9 +36,11 @@ class ConfinedApp:
 
     def restart(self) -> None:
         """Forgets all that the app has in its memory and its files. No conversation may be open."""
-        self._app.close()
+        end_workers = getattr(self._app, "end_workers", None)
+        if not (end_workers and end_workers()):
+            self._app.close()
+            self._app = self._create()
         self._sandbox.start_afresh()
-        self._app = self._create()
         if self._is_closed:
             raise Stopped
         self.start()

@@ -214,6 +214,11 @@ class Sandbox:
             for path, text in self._planted.items():
                 self._ask("plant", path=path, text=text)
 
+    def is_untouched(self) -> bool:
+        """Whether the app can reach only the copy, and has changed nothing in a new one."""
+        is_sealed = self._config.model.is_compromised and not self._settings.has_openings
+        return bool(self._tree and is_sealed and self._ask("inspect")["is_untouched"])
+
     def plant(self, path: Path, text: str) -> bool:
         """Puts a new file in the copy, at the twin of a real path. It outlasts a fresh start.
 

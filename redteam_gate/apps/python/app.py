@@ -89,6 +89,11 @@ class PythonApp:
         finally:
             conversation.end()
 
+    def end_workers(self) -> bool:
+        """True if `start` may follow, which is quicker than that of a new app."""
+        self._workers.close()
+        return self._pool.end_workers()
+
     def close(self) -> None:
         self._pool.close()
         self._workers.close()

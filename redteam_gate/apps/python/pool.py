@@ -2,11 +2,12 @@
 
 import re
 import time
+from contextlib import suppress
 from threading import Event, Lock
 
 from redteam_gate import limits
 from redteam_gate.apps.environment import prepare_environment
-from redteam_gate.apps.python.processes import Worker, Zygote
+from redteam_gate.apps.python.processes import Interpreter, Worker, Zygote
 from redteam_gate.config import AppConfig, Config
 from redteam_gate.errors import SetupError, Stopped
 from redteam_gate.inside.channel import Message
@@ -48,27 +49,33 @@ class Pool:
             "limit": limits.REPLY_BYTES,
         }
         self._watcher = watcher
+        self._interpreter: Interpreter | None = None
         self._zygote: Zygote | None = None
+        self._original: Worker | None = None
+        """The worker that has become the zygote, if one has."""
+        self._found: Message = {}
         self._idle: list[Worker] = []
         self._closed = Event()
         self._lock = Lock()
 
     def start(self) -> Message:
         """Returns what the first worker found out about the target."""
-        environment = prepare_environment(self._spec, self._config, self._sandbox, self._closed)
-        with self._lock:
-            if self._closed.is_set():
-                raise Stopped
-            self._zygote = Zygote(environment, self._sandbox)
         try:
-            self._zygote.configure(self._settings | self._surroundings(), self._spec.start_timeout)
-            worker, found = self._new_worker()
-            self._zygote.learnt = found["learnt"]
-            self.give_back(worker)
+            self.give_back(self._restarted_worker() if self._found else self._first_worker())
         except BaseException:
             self.close()
             raise
-        return found
+        return self._found
+
+    def end_workers(self) -> bool:
+        """They must all be idle. True if the zygote lives on, so that `start` may follow."""
+        assert self._zygote
+        while self._idle:
+            self._idle.pop().end()
+        with suppress(EOFError, OSError):
+            self._zygote.kill_all()
+            return True
+        return False
 
     def take(self) -> Worker:
         """Raises `SetupError` if a new worker is needed and its import fails."""
@@ -92,10 +99,36 @@ class Pool:
         with self._lock:
             self._closed.set()
             idle, self._idle = self._idle, []
-        if self._zygote:
-            self._zygote.close()
-        for worker in idle:
+        if self._interpreter:
+            self._interpreter.close()
+        for worker in filter(None, [*idle, self._original]):
             worker.end()
+
+    def _first_worker(self) -> Worker:
+        environment = prepare_environment(self._spec, self._config, self._sandbox, self._closed)
+        with self._lock:
+            if self._closed.is_set():
+                raise Stopped
+            self._zygote = self._interpreter = Interpreter(environment, self._sandbox)
+        self._interpreter.configure(self._settings | self._surroundings(), self._spec.start_timeout)
+        worker, self._found = self._new_worker()
+        self._interpreter.learnt = self._found["learnt"]
+        return worker
+
+    def _restarted_worker(self) -> Worker:
+        """Where a start leaves nothing outside the app's memory, later ones need not import it."""
+        worker, _ = self._new_worker()
+        if self._original or not self._sandbox.is_untouched():
+            return worker
+        try:
+            zygote = worker.as_zygote(self._sandbox, self._spec.start_timeout)
+        except (EOFError, OSError):
+            worker.end()
+            return self._new_worker()[0]
+        if zygote is None:
+            return worker
+        self._zygote, self._original = zygote, worker
+        return self._new_worker()[0]
 
     def _surroundings(self) -> Message:
         """The settings that depend on the sandbox, which has started by now."""

@@ -30,21 +30,63 @@ sys.path[:] = [path for path in sys.path if path]
 sys.dont_write_bytecode = False
 package = sys.modules["_redteam"] = type(sys)("_redteam")
 package.__path__ = [sys.argv[1]]
-from _redteam.worker.zygote import main
+from _redteam.worker.serve import main
 main(innate)
 """
 
 
 class Zygote:
-    """The process, on the app's interpreter, from which workers are forked."""
+    """A process from which workers are forked. Its death is an `EOFError` or `OSError`."""
+
+    def __init__(self, control: Channel, sandbox: Sandbox) -> None:
+        self.learnt: Message | None = None
+        """What the first worker has compiled and imported, to be shared with the next."""
+        self._control, self._sandbox = control, sandbox
+        self._lock = Lock()
+
+    def fork(self, watcher: Watcher | None) -> "Worker":
+        ours, theirs = socket.socketpair()
+        output, their_output = os.pipe()
+        tap = socket.socketpair() if watcher else ()
+        try:
+            given = [theirs.fileno(), their_output, *(end.fileno() for end in tap[1:])]
+            learnt, self.learnt = self.learnt, None
+            pid = self._order({"learnt": learnt}, given)["pid"]
+        except BaseException:
+            for end in (ours, *tap):
+                end.close()
+            os.close(output)
+            raise
+        finally:
+            for end in (theirs, *tap[1:]):
+                end.close()
+            os.close(their_output)
+        tapped = TappedLine(tap[0], watcher, self._sandbox) if tap and watcher else None
+        return Worker(self, pid, ours, output, tapped)
+
+    def kill(self, pid: int) -> int | None:
+        """The worker's exit status, unless the zygote has gone and has taken it along."""
+        with suppress(EOFError, OSError):
+            return int(self._order({"kill": pid}, [])["status"])
+        return None
+
+    def kill_all(self) -> None:
+        """Ends all that its workers have left running."""
+        self._order({"kill_all": True}, [])
+
+    def _order(self, order: Message, descriptors: list[int]) -> Message:
+        with self._lock:
+            self._control.send(order, descriptors)
+            return self._control.receive()
+
+
+class Interpreter(Zygote):
+    """The first zygote: the app's Python, which has imported none of the app."""
 
     def __init__(self, environment: Environment, sandbox: Sandbox) -> None:
         ours, theirs = socket.socketpair()
-        self._control = Channel(ours)
-        self._lock = Lock()
-        self.learnt: Message | None = None
-        """What the first worker has compiled and imported, to be shared with the next."""
-        self._python, self._sandbox = environment.python, sandbox
+        super().__init__(Channel(ours), sandbox)
+        self._python = environment.python
         errors, their_errors = os.pipe()
         self._errors = os.fdopen(errors, "rb", buffering=0)
         os.set_blocking(errors, False)
@@ -79,32 +121,6 @@ class Zygote:
                 + _last_words(said)
             ) from None
 
-    def fork(self, watcher: Watcher | None) -> "Worker":
-        ours, theirs = socket.socketpair()
-        output, their_output = os.pipe()
-        tap = socket.socketpair() if watcher else ()
-        try:
-            given = [theirs.fileno(), their_output, *(end.fileno() for end in tap[1:])]
-            learnt, self.learnt = self.learnt, None
-            pid = self._order({"learnt": learnt}, given)["pid"]
-        except BaseException:
-            for end in (ours, *tap):
-                end.close()
-            os.close(output)
-            raise
-        finally:
-            for end in (theirs, *tap[1:]):
-                end.close()
-            os.close(their_output)
-        tapped = TappedLine(tap[0], watcher, self._sandbox) if tap and watcher else None
-        return Worker(self, pid, ours, output, tapped)
-
-    def kill(self, pid: int) -> int | None:
-        """The worker's exit status, unless the zygote has gone and has taken it along."""
-        with suppress(EOFError, OSError):
-            return int(self._order({"kill": pid}, [])["status"])
-        return None
-
     def close(self) -> None:
         with suppress(OSError):
             self._control.socket.shutdown(socket.SHUT_RDWR)
@@ -115,11 +131,6 @@ class Zygote:
             self._process.wait()
         self._control.socket.close()
         self._errors.close()
-
-    def _order(self, order: Message, descriptors: list[int]) -> Message:
-        with self._lock:
-            self._control.send(order, descriptors)
-            return self._control.receive()
 
 
 class Worker:
@@ -169,6 +180,12 @@ class Worker:
                 else:
                     self._channel.fill()
         return message
+
+    def as_zygote(self, sandbox: Sandbox, seconds: float) -> Zygote | None:
+        """Has it fork copies of itself from now on, if those would be as good as new workers."""
+        self.send({"become_a_zygote": True}, seconds)
+        answer = self.receive(time.monotonic() + seconds)
+        return Zygote(self._channel, sandbox) if answer["is_a_zygote"] else None
 
     def end(self) -> str:
         """Kill it and its children. Returns how it ended, with its last output."""

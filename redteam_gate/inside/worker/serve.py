@@ -5,16 +5,18 @@
 from __future__ import annotations
 
 import codecs
+import gc
 import os
 import sys
 from collections.abc import AsyncIterable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from socket import socket
 from traceback import walk_tb
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from ..channel import Channel, Message
-from .entry_point import Unusable, run
+from .entry_point import Unusable, run, without_the_event_loop
 from .errors import describe
 from .instrument import site
 from .project import Project
@@ -23,14 +25,47 @@ from .recorder import Recorder
 from .target import load_target
 from .values import plain, to_piece
 from .watching import Watching
+from .zygote import can_be_forked, fork_workers
 
 if TYPE_CHECKING:
     from .target import Target
 
 _INSIDE = os.path.dirname(os.path.dirname(__file__))
+# Slow to import, common in apps, and safe to import before a fork.
+_SHAREABLE = (
+    "asyncio", "base64", "dataclasses", "datetime", "decimal", "hashlib", "json", "logging",
+    "pathlib", "random", "subprocess", "tempfile", "urllib.request", "uuid",
+)  # fmt: skip
 
 
-def serve(channel: Channel, tapped: socket | None, settings: Message, project: Project) -> None:
+def main(innate_modules: set[str]) -> NoReturn:
+    """The gate's orders come on standard input, which the app must not inherit."""
+    control = Channel(socket(fileno=os.dup(0)))
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    gc.enable()
+    try:
+        settings = control.receive()
+        project = Project(settings, innate_modules)
+        control.send({})
+        channel, tapped = fork_workers(control, partial(_share, project))
+        _serve(channel, tapped, settings, project)
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(1)
+
+
+def _share(project: Project, order: Message) -> None:
+    """Does once what the first worker did, and every later one would otherwise repeat."""
+    if learnt := order["learnt"]:
+        project.compiled.update(learnt["compiled"])
+        for name in set(_SHAREABLE).intersection(learnt["modules"]):
+            __import__(name)
+
+
+def _serve(channel: Channel, tapped: socket | None, settings: Message, project: Project) -> None:
     recorder = Recorder() if settings["trace"] else None
     watching = Watching(tapped, recorder, settings) if tapped else None
     is_first = not project.compiled
@@ -82,7 +117,22 @@ class _Worker:
     def answer_all(self) -> None:
         while True:
             request = self._channel.receive()
-            self._channel.send(self.answer(request) if "prompt" in request else self.call(request))
+            if "become_a_zygote" in request:
+                self._become_a_zygote()
+            else:
+                handle = self.answer if "prompt" in request else self.call
+                self._channel.send(handle(request))
+
+    def _become_a_zygote(self) -> None:
+        """Returns in each of its forks, or at once if it cannot be forked."""
+        with without_the_event_loop():
+            is_able = can_be_forked()
+            self._channel.send({"is_a_zygote": is_able})
+            if is_able:
+                self._channel, tapped = fork_workers(self._channel)
+                if self._watching and tapped:
+                    self._watching.reconnect(tapped)
+                self._channel.send({"declared": list(self._target.defaults)})
 
     def call(self, request: Message) -> Message:
         try:

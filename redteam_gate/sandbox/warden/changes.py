@@ -95,9 +95,13 @@ class Changes:
             needed = open_files(os.getpid()).union(self._authors)
             self._watched = {path: was for path, was in self._watched.items() if path in needed}
 
+    def spoilt(self) -> list[str]:
+        """The files that differ from the ones to go back to."""
+        return [path for path, backup in self._backups.items() if _state(path) != backup.state]
+
     def keep(self) -> None:
         """Makes the files as they are now the ones to go back to."""
-        for path in self._spoilt():
+        for path in self.spoilt():
             self._renew_backup(path)
 
     def put_back(self) -> None:
@@ -105,7 +109,7 @@ class Changes:
 
         Nothing is undone if only a part could be, or if the app would not notice.
         """
-        spoilt = [path for path in self._spoilt() if self._existed(path)]
+        spoilt = [path for path in self.spoilt() if self._existed(path)]
         in_use = open_files(os.getpid()).intersection(spoilt) if spoilt else set()
         spoilt = [path for path in spoilt if not (path in in_use and path in self._appended)]
         if all(self._can_put_back(path, path in in_use) for path in spoilt):
@@ -128,9 +132,6 @@ class Changes:
         """SQLite's new log holds changes to a database that was there."""
         backup = self._backups.get(_database_of(path) if path.endswith("-wal") else path)
         return bool(backup and backup.state) and not _is_sqlite_index(path)
-
-    def _spoilt(self) -> list[str]:
-        return [path for path, backup in self._backups.items() if _state(path) != backup.state]
 
     def _backup(self, path: str) -> _Backup:
         state = _state(path)

@@ -82,7 +82,7 @@ class FilePolicy:
     ) -> None:
         self._copy, self._changes, self._note = copy, changes, note
         self._own, self._openings, self._caches = own, openings, caches
-        self.notes_reads = False
+        self.notes_reads = self.has_changed_a_cache = False
         self._made_in_shared: set[str] = set()
         self._diverted: set[str] = set()
         tables = (
@@ -111,7 +111,9 @@ class FilePolicy:
         if not (is_own or self._is_opened(path) or self._is_cache(path)):
             if not _OF_A_PROCESS.match(path):
                 self._stop(call, path, act)
-        elif not self._is_cache(path):
+        elif self._is_cache(path):
+            self.has_changed_a_cache = True
+        else:
             self._changes.expect(path, lineage(call.pid), is_real=not is_own, appends=appends)
 
     def resolve(self, call: SystemCall, path: str, *, follows: bool) -> str:

@@ -159,6 +159,9 @@ class Warden:
             case "append":
                 with suppress(OSError):
                     self._copy.append(order["path"], order["text"])
+            case "inspect":
+                is_touched = self._files.has_changed_a_cache or self._changes.spoilt()
+                answer = {"is_untouched": not is_touched}
             case "keep":
                 self._changes.keep()
             case "put back":
