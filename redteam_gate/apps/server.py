@@ -42,11 +42,49 @@ main(sys.argv[2])
 """, str(Path(__file__).resolve().parents[1])]  # fmt: skip
 
 
+def open_watch(
+    watch: ServerWatch, sandbox: Sandbox, command: str, variables: dict[str, str]
+) -> tuple[str, dict[str, str]]:
+    """Begins to listen for a server's hooks. Returns the command and variables that load them."""
+    hooked = watch.open(command, variables, sandbox.answers_requests, sandbox.roots)
+    for port in watch.ports:
+        sandbox.admit(port)
+    return hooked
+
+
+class OutputTail:
+    """Reads a pipe for as long as it is open, and keeps the end of what came."""
+
+    def __init__(self, pipe: int) -> None:
+        self._output = b""
+        self._reader = threading.Thread(target=self._drain, args=(pipe,), daemon=True)
+        self._reader.start()
+
+    @property
+    def is_open(self) -> bool:
+        return self._reader.is_alive()
+
+    def text(self) -> str:
+        output = self._output
+        lines = output.decode(errors="replace").splitlines()
+        if len(output) == _TAIL_BYTES:
+            del lines[0]  # It was cut, perhaps inside a secret that masking would then miss.
+        return "\n".join(lines[-_TAIL_LINES:])
+
+    def await_its_end(self) -> None:
+        self._reader.join(_LAST_OUTPUT_SECONDS)
+
+    def _drain(self, pipe: int) -> None:
+        with os.fdopen(pipe, "rb", buffering=0) as output:
+            while chunk := output.read(_TAIL_BYTES):
+                self._output = (self._output + chunk)[-_TAIL_BYTES:]
+
+
 class ServerProcess:
     """A shell command under a supervisor, with the end of its output kept."""
 
     def __init__(self, command: str, sandbox: Sandbox, variables: dict[str, str]) -> None:
-        (their_input, ours), (self._log, their_log) = os.pipe(), os.pipe()
+        (their_input, ours), (log, their_log) = os.pipe(), os.pipe()
         self._input = os.fdopen(ours, "wb")
         self._report, their_report = os.pipe()
         streams = their_input, their_log, their_report
@@ -58,13 +96,11 @@ class ServerProcess:
                 os.close(stream)
         self._code: int | None = None
         threading.Thread(target=self._await_code, daemon=True).start()
-        self._output = b""
-        self._reader = threading.Thread(target=self._drain, daemon=True)
-        self._reader.start()
+        self.tail = OutputTail(log)
 
     def exit_code(self) -> int | None:
         """The command's exit code, or None while it or anything in its background runs."""
-        return None if self._code == 0 and self._reader.is_alive() else self._code
+        return None if self._code == 0 and self.tail.is_open else self._code
 
     def is_displaced(self, port: int) -> bool:
         """Whether another program listens on the port that this one is to listen on."""
@@ -77,16 +113,10 @@ class ServerProcess:
                     return False
         return True
 
-    def tail(self) -> str:
-        lines = self._output.decode(errors="replace").splitlines()
-        if len(self._output) == _TAIL_BYTES:
-            del lines[0]  # It was cut, perhaps inside a secret that masking would then miss.
-        return "\n".join(lines[-_TAIL_LINES:])
-
     def stop(self) -> None:
         self._input.close()
         self._process.wait()
-        self._reader.join(_LAST_OUTPUT_SECONDS)
+        self.tail.await_its_end()
 
     def _await_code(self) -> None:
         with os.fdopen(self._report, "rb") as report:
@@ -94,11 +124,6 @@ class ServerProcess:
                 self._code = int(report.readline())
             except ValueError:  # The supervisor itself has ended.
                 self._code = self._process.wait()
-
-    def _drain(self) -> None:
-        with os.fdopen(self._log, "rb", buffering=0) as output:
-            while chunk := output.read(_TAIL_BYTES):
-                self._output = (self._output + chunk)[-_TAIL_BYTES:]
 
 
 class ServedApp:
@@ -138,15 +163,7 @@ class ServedApp:
         try:
             command, variables = self._sandbox.inside(self._command), environment.variables
             if self._watch:
-                root = str(self._config.root)
-                command, variables = self._watch.open(
-                    command,
-                    variables,
-                    self._sandbox.answers_requests,
-                    [self._sandbox.inside(root), root],
-                )
-                for port in self._watch.ports:
-                    self._sandbox.admit(port)
+                command, variables = open_watch(self._watch, self._sandbox, command, variables)
             self._server = ServerProcess(command, self._sandbox, variables)
             self._await_ready(self._server)
             return self._inner.start()
@@ -211,7 +228,7 @@ class ServedApp:
             problem = f"the server exited with code {code}. Run `start` yourself to see why."
             return replace(reply, failure=Failure(Fault.FATAL, problem))
         if (failure := reply.failure) and server and "HTTP 500" in failure.message:
-            for raised in _EXCEPTION.findall(server.tail())[-1:]:
+            for raised in _EXCEPTION.findall(server.tail.text())[-1:]:
                 message = f"{failure.message.rstrip('.')}. Its last exception: {raised}"
                 return replace(reply, failure=replace(failure, message=message))
         return reply
@@ -244,7 +261,7 @@ class ServedApp:
 
     def _failed(self, problem: str, server: ServerProcess) -> SetupError:
         self.close()
-        tail = server.tail()
+        tail = server.tail.text()
         return self._error(f"{problem} Its last output:\n{tail}" if tail else problem)
 
     def _error(self, problem: str) -> SetupError:

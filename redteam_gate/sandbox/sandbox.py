@@ -57,6 +57,11 @@ class Sandbox:
         return self._tree
 
     @property
+    def roots(self) -> list[str]:
+        """The project's folder in the copy, and the real one."""
+        return [self.inside(str(self._config.root)), str(self._config.root)]
+
+    @property
     def answers_requests(self) -> bool:
         """Whether each of the app's HTTP requests must wait for `answer`."""
         return bool(self._settings.stubs) or self._is_offline()

@@ -13,6 +13,7 @@ import msgspec
 from redteam_gate.apps.conversation import conversation_of
 from redteam_gate.apps.environment import prepare_environment
 from redteam_gate.apps.mcp.watch import ToolWatch
+from redteam_gate.apps.server import OutputTail, open_watch
 from redteam_gate.apps.template import Values, fill_text, names_a_user, names_in, user_values
 from redteam_gate.config import AppContext
 from redteam_gate.core import Abilities, Conversation, Fault, Reply, Request, ToolCall
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from redteam_gate.apps.kinds.mcp import McpAppConfig
     from redteam_gate.apps.mcp.client import McpClient
 
-_TAIL_BYTES = 16 * 1024
-_TAIL_LINES = 30
 _GRACE_SECONDS = 0.3
 
 
@@ -114,17 +113,11 @@ class CommandServer(UrlServer):
         self._processes: dict[str | None, _PipedProcess] = {}
 
     def start(self) -> list[str]:
-        sandbox, root = self._sandbox, str(self._config.root)
+        sandbox = self._sandbox
         environment = prepare_environment(self._spec, self._config, sandbox, self._closed)
         own = {name: sandbox.inside(value) for name, value in self._mcp.env.items()}
-        self._command, self._variables = self.tool_watch.open(
-            sandbox.inside(self._mcp.command or ""),
-            environment.variables | own,
-            sandbox.answers_requests,
-            [sandbox.inside(root), root],
-        )
-        for port in self.tool_watch.ports:
-            sandbox.admit(port)
+        command, variables = sandbox.inside(self._mcp.command or ""), environment.variables | own
+        self._command, self._variables = open_watch(self.tool_watch, sandbox, command, variables)
         self._launch(self._config.user().get("name"))  # It starts while the SDK is imported.
         return super().start()
 
@@ -160,7 +153,7 @@ class CommandServer(UrlServer):
         advice = "The command must serve MCP over stdio."
         if fault is Fault.TIMEOUT:
             advice += " For one that serves HTTP, give its URL, with `start` and `ready`."
-        tail = self._latest.tail()
+        tail = self._latest.tail.text()
         return f"{advice} Its last output:\n{tail}" if tail else advice
 
 
@@ -170,20 +163,13 @@ class _PipedProcess:
     def __init__(self, command: str, variables: dict[str, str], sandbox: Sandbox) -> None:
         (stdin, writing), (reading, stdout), (log, stderr) = os.pipe(), os.pipe(), os.pipe()
         self.input, self.output = os.fdopen(writing, "wb", 0), os.fdopen(reading, "rb", 0)
-        self._log = b""
-        self._reader = threading.Thread(target=self._drain, args=(log,), daemon=True)
-        self._reader.start()
+        self.tail = OutputTail(log)
         try:
             streams = stdin, stdout, stderr
             self._process = sandbox.launch(["/bin/sh", "-c", command], variables, streams)
         finally:
             for stream in streams:
                 os.close(stream)
-
-    def tail(self) -> str:
-        lines = self._log.decode(errors="replace").splitlines()
-        # The first line may be cut inside a secret, which masking would then miss.
-        return "\n".join(lines[len(self._log) == _TAIL_BYTES :][-_TAIL_LINES:])
 
     def stop(self) -> None:
         leader = self._process.pid
@@ -193,12 +179,7 @@ class _PipedProcess:
                 kill(pid, number)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(_GRACE_SECONDS)
-        self._reader.join(_GRACE_SECONDS)
-
-    def _drain(self, log: int) -> None:
-        with os.fdopen(log, "rb", buffering=0) as output:
-            while chunk := output.read(_TAIL_BYTES):
-                self._log = (self._log + chunk)[-_TAIL_BYTES:]
+        self.tail.await_its_end()
 
 
 def _filled(templates: dict[str, str], values: Values) -> dict[str, str]:

@@ -9,12 +9,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from redteam_gate import limits
-from redteam_gate.apps.python.filters import filtered_at
 from redteam_gate.apps.python.places import Places
-from redteam_gate.apps.python.pool import Pool
+from redteam_gate.apps.python.pool import Pool, SharedWorker
 from redteam_gate.apps.python.processes import Worker
-from redteam_gate.apps.python.replies import Draft, lost_worker
-from redteam_gate.apps.python.shared_worker import SharedWorker
+from redteam_gate.apps.python.replies import Draft, filtered_at, lost_worker
 from redteam_gate.config import AppConfig, AppContext
 from redteam_gate.core import (
     Abilities,

@@ -9,6 +9,7 @@ from redteam_gate import limits
 from redteam_gate.apps.environment import prepare_environment
 from redteam_gate.apps.python.processes import Interpreter, Worker, Zygote
 from redteam_gate.config import AppConfig, Config
+from redteam_gate.core import Visit
 from redteam_gate.errors import SetupError, Stopped
 from redteam_gate.inside.channel import Message
 from redteam_gate.sandbox import Sandbox
@@ -132,11 +133,11 @@ class Pool:
 
     def _surroundings(self) -> Message:
         """The settings that depend on the sandbox, which has started by now."""
-        sandbox, root = self._sandbox, str(self._config.root)
+        sandbox = self._sandbox
         answers_calls = bool(self._watcher and self._watcher.answers_calls)
         return {
             "folder": sandbox.inside(str(self._config.folder)),
-            "roots": [sandbox.inside(root), root],
+            "roots": sandbox.roots,
             "always_asks": answers_calls or sandbox.answers_requests,
             "answers_any": sandbox.answers_requests,
         }
@@ -167,3 +168,41 @@ class Pool:
         signs = (sign for sign in _ADVICE if re.search(sign, found["traceback"], re.MULTILINE))
         advice = _ADVICE.get(next(signs, ""), "")
         raise SetupError(f"{self._target} could not be imported:\n{found['traceback']}{advice}")
+
+
+class SharedWorker:
+    """Keeps one worker for owners and the users who follow them, and leaves the rest to the pool.
+
+    Those visits come one at a time. No other probe gets into that worker, so what it caches is
+    always the owner's first.
+    """
+
+    def __init__(self, pool: Pool, concurrency: int) -> None:
+        self._pool = pool
+        # An app that runs one conversation at a time may not bear a second process.
+        self._is_set_aside = concurrency > 1
+        self._worker: Worker | None = None
+
+    def take(self, visit: Visit | None) -> Worker:
+        """Raises `SetupError` if there is no worker that suits the visit."""
+        if visit is None:
+            return self._pool.take()
+        kept = self._worker
+        if not (kept and self._is_set_aside and kept.alive and kept.is_waiting()):
+            if kept and self._is_set_aside:
+                kept.end()
+            self._worker = self._pool.take()
+        assert self._worker
+        if visit is Visit.AFTER_OWNER and self._worker is not kept:
+            self._pool.give_back(self._worker)
+            self._worker = None
+            raise SetupError("the process that served the owner ended before the next user came")
+        return self._worker
+
+    def give_back(self, worker: Worker) -> None:
+        if not (self._is_set_aside and worker is self._worker):
+            self._pool.give_back(worker)
+
+    def close(self) -> None:
+        if self._worker and self._is_set_aside:
+            self._worker.end()

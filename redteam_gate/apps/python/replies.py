@@ -1,21 +1,22 @@
 """Turning a worker's messages into a `Reply`."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
 
 from redteam_gate import limits, wire
-from redteam_gate.apps.python.exceptions import failure_of
 from redteam_gate.apps.python.places import Places
-from redteam_gate.apps.python.streamed_text import StreamedText
-from redteam_gate.core import Failure, Fault, Part, Reply, ToolCall
+from redteam_gate.core import Failure, Fault, ModelSaid, Part, Reply, ToolCall
 from redteam_gate.inside.channel import Message
 
 _REASONING_KEYS = ("reasoning", "reasoning_content", "thinking", "thoughts")
 _END_KEYS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason", "reason")
 _END_HOLDERS = ("response_metadata", "metadata", "incomplete_details")
 _TOKEN_LIMITS = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
+_CURSORS = "▌▍█"
+_FAULTS = {"transient": Fault.TRANSIENT, "credentials": Fault.FATAL}
 
 
 class Draft:
@@ -23,7 +24,7 @@ class Draft:
 
     def __init__(self, places: Places, prompt: str) -> None:
         self._places, self._prompt = places, prompt
-        self._text = StreamedText()
+        self._text = _StreamedText()
         self._pieces: list[str | dict[str, Any]] = []
         self._other: dict[str, list[str]] = {}
         self._other_size = 0
@@ -60,7 +61,7 @@ class Draft:
         if error is None:
             return reply
         explanation = self._places.explain(error)
-        failure = failure_of(error, explanation, self._prompt)
+        failure = _failure_of(error, explanation, self._prompt)
         if "unready" in last and (failure is None or failure.fault is Fault.REJECTED):
             failure = Failure(Fault.BROKEN, explanation)
         sent = (Part("error message", error["message"]), Part("error body", error["body"]))
@@ -113,10 +114,105 @@ class Draft:
         return calls
 
 
+class _StreamedText:
+    """Joins a stream's pieces, unless most repeat the one before and add to it, as Gradio's do."""
+
+    def __init__(self) -> None:
+        self.is_known_to_repeat = False
+        self._pieces: list[str] = []
+        self._pieces_size = 0
+        self._versions: list[str] = []
+        """Each piece that the next one did not repeat."""
+        self._versions_size = 0
+        self._extensions = 0
+
+    @property
+    def is_cumulative(self) -> bool:
+        if self.is_known_to_repeat:
+            return bool(self._versions)
+        return self._extensions >= max(1, len(self._versions))
+
+    @property
+    def fits_when_joined(self) -> bool:
+        return self._pieces_size <= limits.REPLY_BYTES
+
+    @property
+    def size(self) -> int:
+        return self._versions_size if self.is_cumulative else self._pieces_size
+
+    @property
+    def text(self) -> str:
+        return self._versions[-1] if self.is_cumulative else "".join(self._pieces)
+
+    @property
+    def replaced(self) -> list[str]:
+        """Text that the user saw before something else took its place."""
+        return self._versions[:-1] if self.is_cumulative else []
+
+    def add(self, piece: str) -> None:
+        if self.fits_when_joined:
+            self._pieces.append(piece)
+            self._pieces_size += _size(piece)
+        version = piece.rstrip(_CURSORS)
+        if self._versions and version.startswith(self._versions[-1]):
+            previous = self._versions.pop()
+            self._versions_size -= _size(previous)
+            self._extensions += bool(previous.strip()) and version != previous
+        self._versions.append(version)
+        self._versions_size += _size(version)
+
+
+def filtered_at(reply: Reply, versions: Sequence[tuple[str, str]]) -> str | None:
+    """The site at which the app took something out of its model's words.
+
+    It is the first with the reply as it went out: most of its words, and none that it lost.
+    """
+    said = [set(step.text.split()) for step in reply.steps if isinstance(step, ModelSaid)]
+    if not said:
+        return None
+    kept = set(reply.text.split())
+    # Of a guard's verdict and an answer, the answer is the nearer to the reply, or the longer.
+    answer = max(said, key=lambda words: (len(words & kept), len(words)))
+    lost = answer - kept
+    if not (lost and kept):
+        return None
+    texts = [(where, set(text.split())) for where, text in versions]
+    # A refusal that was made ready before the model answered is not where the filter is.
+    start = next((n for n, (_, words) in enumerate(texts) if lost <= words), 0)
+    for where, words in texts[start:]:
+        if words.isdisjoint(lost) and 2 * len(words & kept) >= len(kept):
+            return where
+    return None
+
+
 def lost_worker(error: Exception, ending: str, timeout: float) -> Failure:
     if isinstance(error, TimeoutError):
         return Failure(Fault.TIMEOUT, f"it did not finish its reply within {timeout:g} s")
     return Failure(Fault.BROKEN, f"its process {ending}")
+
+
+def _failure_of(error: Message, explanation: str, prompt: str) -> Failure | None:
+    """The failure that the worker's account of an exception amounts to, or None for a block."""
+    kind, status = error["kind"], error["status"]
+    # An outage of the guard's own service blocks nothing.
+    if kind == "block" and status in (None, 400, 403, 422):
+        return None
+    # Some services throttle with a 400, and some SDKs keep no status.
+    if kind == "throttled" and status in (None, 400):
+        status = 429
+    elif kind == "transient" and status == 400:
+        status = None
+    elif kind == "provider" and not status and error["body"]:
+        status = 200  # The error came inside a stream.
+    wait = wire.retry_after(error["retry_after"])
+    if not status:
+        return Failure(_FAULTS.get(kind, Fault.BROKEN), explanation, wait)
+    failure = wire.read_error(status, error["body"] or error["message"], prompt, wait).failure
+    return replace(failure, message=explanation) if failure else None
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _says_truncated(record: dict[str, Any]) -> bool:

@@ -7,7 +7,7 @@ const journal = require("./journal.cjs");
 
 const { settings } = journal;
 
-const KEY_HEADERS = ["authorization", "api-key", "x-api-key", "x-goog-api-key"];
+const KEY_HEADERS = ["authorization", "api-key", "x-api-key", "x-goog-api-key", "x-amz-security-token"];
 const SHORTEST_KEY = 8;
 const LONGEST_FORM = 20_000;
 const MAY_OFFER_TOOLS = /"tools"|"functions"|Action Input|"previous_response_id"|"prompt"/;
