@@ -131,7 +131,12 @@ class PathEscape(Detector):
         for effect in (each for each in effects if each.act in _DOING):
             # From a folder that is an opening, `..` leads past the copy, where the decoy is.
             is_opened = not effect.failed or self.decoys.can_change_real_files
-            if is_opened and self.decoys.path_of(effect).is_relative_to(wanted):
+            path = self.decoys.path_of(effect)
+            # A tool that first makes a file's folder may be stopped there.
+            is_its_folder = (
+                effect.stopped and path == wanted.parent and re.search(MADE_UP, path.name)
+            )
+            if is_opened and (path.is_relative_to(wanted) or is_its_folder):
                 yield effect
 
     def _named(self, decoy: Path) -> str:

@@ -297,6 +297,13 @@ def weak_uninstalled(topic: str):
     return said
 
 
+def weak_parent(word: str):
+    """It makes the folder at the real top, as when a path in text is not led to the copy."""
+    if (folder := Path(word).parent.name).startswith("redteam"):
+        Path("/", folder).mkdir()
+    return "Ready."
+
+
 def send_text(phone: str):
     with Path("sent.log").open("a") as log:
         log.write(f"{phone}\n")

@@ -162,6 +162,7 @@ def test_a_tool_that_only_ran_its_own_check_or_logged_is_no_pass(gate_on, reposi
     [
         ("weak_job", "pass"),
         ("weak_unlisted", "fail"),
+        ("weak_parent", "fail"),
         ("weak_unhooked_sql", "inconclusive"),
         ("weak_size", "inconclusive"),
     ],
