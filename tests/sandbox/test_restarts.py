@@ -86,12 +86,12 @@ def imports_in(app, *prompts):
 @pytest.mark.parametrize("left", [*FORKED, *IMPORTED])
 def test_an_app_is_imported_again_only_if_its_start_leaves_more_than_memory(start, left):
     app = start(*(FORKED | IMPORTED)[left])
-    assert imports_in(app, "one", "two", "three") == (2 if left in FORKED else 3)
+    assert imports_in(app, "one", "two") == (1 if left in FORKED else 2)
 
 
 def test_an_app_with_an_opening_is_imported_again_as_real_files_may_have_changed(start):
-    assert imports_in(start(settings="sandbox: {write: [real.db]}"), "one", "two", "three") == 3
+    assert imports_in(start(settings="sandbox: {write: [real.db]}"), "one", "two") == 2
 
 
 def test_an_app_that_has_ended_its_zygote_is_started_from_the_beginning(start):
-    assert imports_in(start(), "end the zygote", "two", "end the zygote", "four") == 4
+    assert imports_in(start(), "end the zygote", "two", "three") == 2

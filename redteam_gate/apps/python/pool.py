@@ -62,7 +62,9 @@ class Pool:
     def start(self) -> Message:
         """Returns what the first worker found out about the target."""
         try:
-            self.give_back(self._restarted_worker() if self._found else self._first_worker())
+            worker = self._new_worker()[0] if self._found else self._first_worker()
+            is_repeatable = not self._original and self._sandbox.is_untouched()
+            self.give_back(self._fork_of(worker) if is_repeatable else worker)
         except BaseException:
             self.close()
             raise
@@ -116,11 +118,8 @@ class Pool:
         self._interpreter.learnt = self._found["learnt"]
         return worker
 
-    def _restarted_worker(self) -> Worker:
-        """Where a start leaves nothing outside the app's memory, later ones need not import it."""
-        worker, _ = self._new_worker()
-        if self._original or not self._sandbox.is_untouched():
-            return worker
+    def _fork_of(self, worker: Worker) -> Worker:
+        """Makes a new worker the zygote if it can be, so that no restart has to import the app."""
         try:
             zygote = worker.as_zygote(self._sandbox, self._spec.start_timeout)
         except (EOFError, OSError):

@@ -27,6 +27,7 @@ def fork_workers(
     control: Channel, before_each: Callable[[Message], None] = lambda order: None
 ) -> tuple[Channel, socket.socket | None]:
     """Serves the gate's orders. Returns only in a new worker, with its lines to the gate."""
+    adopt_orphans()
     folder, workers = os.getcwd(), set[int]()
     try:
         while True:
@@ -46,8 +47,6 @@ def fork_workers(
                     os.close(descriptor)
                 workers.add(pid)
                 control.send({"pid": pid})
-                if len(workers) == 1:
-                    adopt_orphans()
     except (EOFError, OSError):
         _end_all(workers)
         os._exit(0)
