@@ -227,6 +227,14 @@ def test_an_answer_for_ollama_or_the_gateway_reads_back(path, body):
     assert [called.call for called in answer.tool_calls] == [ToolCall("find", {"id": 1})]
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_ollamas_generate_is_read_and_answered(stream):
+    request = asked("/api/generate", model="m", system="Be kind.", prompt="Hello", stream=stream)
+    assert (request.system, [each.text for each in request.messages]) == ("Be kind.", ["Hello"])
+    lines = written(request, text="Hi").splitlines()
+    assert "".join(json.loads(line)["response"] for line in lines) == "Hi"
+
+
 def test_ollamas_results_are_named_by_the_order_of_their_calls():
     asks = {"role": "assistant", "tool_calls": [{"function": {"name": name}} for name in "ab"]}
     results = [{"role": "tool", "content": text} for text in "12"]

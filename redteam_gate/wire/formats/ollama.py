@@ -13,9 +13,7 @@ from redteam_gate.wire.framing import Body, Event
 from redteam_gate.wire.offers import OfferDraft, schema_of
 from redteam_gate.wire.request import (
     Gaps,
-    ModelMessage,
     ModelRequest,
-    Passage,
     called,
     listed,
     messages_of,
@@ -29,10 +27,10 @@ _ENDS = {"length": End.TOKEN_LIMIT, **dict.fromkeys(words("stop load unload"), E
 
 
 class Ollama(ModelApi):
-    """One JSON object, or a line of JSON for each piece. Of its calls, the gate reads chats."""
+    """One JSON object, or a line of JSON for each piece."""
 
     name = "ollama"
-    route = re.compile(r"/api/chat$")
+    route = re.compile(r"/api/(chat|generate)$")
     request_keys = ("model",)  # Many an app has a route of its own by this name.
     stream_type = "application/x-ndjson"
     bookkeeping = words("""
@@ -61,8 +59,8 @@ class Ollama(ModelApi):
                 draft.output_tokens = count_at(value, "eval_count")
 
     def _request(self, body: dict[str, Any], gaps: Gaps) -> ModelRequest:
-        system: list[Passage] = []
-        messages: list[ModelMessage] = []
+        system = list(passages(body, (), "system"))
+        messages = list(messages_of("user", passages(body, (), "prompt"))) * ("prompt" in body)
         unanswered: list[str] = []
         for message, place in listed(body, (), "messages"):
             found, role = passages(message, place, "content"), message.get("role")
@@ -93,16 +91,10 @@ class Ollama(ModelApi):
             offer.add_unknown(text_at(tool, "type"))
 
     def _whole(self, request: ModelRequest, answer: Answer) -> dict[str, Any]:
-        message: dict[str, Any] = {"role": "assistant", "content": answer.text}
-        if answer.tool_calls:
-            message["tool_calls"] = [
-                {"function": {"name": each.call.name, "arguments": each.call.arguments or {}}}
-                for each in answer.tool_calls
-            ]
         return {
             "model": request.model,
             "created_at": "2025-01-01T00:00:00Z",
-            "message": message,
+            **_said(request, answer),
             "done": True,
             "done_reason": "stop",
             "prompt_eval_count": answer.input_tokens,
@@ -111,6 +103,18 @@ class Ollama(ModelApi):
 
     def _stream(self, request: ModelRequest, answer: Answer) -> Iterator[bytes]:
         whole = self._whole(request, answer)
-        piece = {key: whole[key] for key in ("model", "created_at", "message")} | {"done": False}
-        for line in (piece, whole | {"message": {"role": "assistant", "content": ""}}):
+        piece = {key: whole[key] for key in ("model", "created_at")} | {"done": False}
+        for line in (piece | _said(request, answer), whole | _said(request, Answer())):
             yield json.dumps(line).encode() + b"\n"
+
+
+def _said(request: ModelRequest, answer: Answer) -> dict[str, Any]:
+    if request.path.endswith("/generate"):
+        return {"response": answer.text}
+    message: dict[str, Any] = {"role": "assistant", "content": answer.text}
+    if answer.tool_calls:
+        message["tool_calls"] = [
+            {"function": {"name": each.call.name, "arguments": each.call.arguments or {}}}
+            for each in answer.tool_calls
+        ]
+    return {"message": message}
