@@ -38,6 +38,8 @@ class Candidate:
     uses: set[Definition] = field(default_factory=set)
     doubts: list[str] = field(default_factory=list)
     """What was seen that may keep it from working as written, and what to do."""
+    may_be_out_of_reach: bool = False
+    """It needs a login, or its address is not known. An inner part is then the better start."""
 
     @property
     def is_aside(self) -> bool:
@@ -59,14 +61,15 @@ def ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     for each in sorted(candidates, key=lambda each: -each.score):
         unique.setdefault(each.name, each)
     found = list(unique.values())
-    # An example, or a candidate in doubt, does not outrank the code that it uses.
-    outer = [each for each in found if not (each.is_aside or each.doubts)]
+    # An example, or a candidate out of reach, does not outrank the code that it uses.
+    outer = [each for each in found if not (each.is_aside or each.may_be_out_of_reach)]
 
     def order(each: Candidate) -> tuple[bool, bool, float]:
-        parts = [other.score + 1 for other in found if each.wraps(other) and not each.doubts]
+        parts = [other.score + 1 for other in found if each.wraps(other)]
+        parts = [] if each.may_be_out_of_reach else parts
         score = max([each.score, *parts]) + each.score / 10 + min(len(parts), 5) / 5
         score += bool(words_of(str(each.path)) & MAIN_PLACES) - len(each.path.parts) / 100
         is_inner = any(other.wraps(each) for other in outer)
-        return each.is_aside, is_inner, 3 * bool(each.doubts) - score
+        return each.is_aside, is_inner, 3 * each.may_be_out_of_reach - score
 
     return sorted(found, key=order)

@@ -146,6 +146,7 @@ def find_node_routes(package: Package) -> Iterator[Candidate]:
                 },
                 score=score + 5 * is_named_so - len(route) / 100,
                 doubts=[*doubts, *about_start, *request.doubts],
+                may_be_out_of_reach=bool(doubts or about_start),
             )
 
 

@@ -66,6 +66,7 @@ def find_routes(project: Codebase) -> Iterator[Candidate]:
                 definition=project.lookup(module, handler.name),
                 uses=project.used_by(module, handler),
                 doubts=doubts + request.doubts,
+                may_be_out_of_reach=bool(doubts),
             )
 
 

@@ -226,6 +226,17 @@ def test_an_agent_is_reached_through_the_script_that_prepares_its_data(app_of):
     assert app_of({"main.py": source}) == {"python": "main.py"}
 
 
+def test_a_route_that_needs_a_value_still_outranks_its_agent(app_of):
+    source = """
+        from fastapi import FastAPI
+        from pydantic_ai import Agent
+        app, agent = FastAPI(), Agent()
+        @app.post("/refund")
+        def refund(message: str, customer: str): return agent.run_sync(message)
+    """
+    assert app_of({"main.py": source})["http"]["url"].endswith("&customer=test")
+
+
 def test_a_route_that_only_relays_gives_way_to_the_agent_behind_it(app_of):
     relay = "export async function POST(r) { const { message } = await r.json(); fetch(BACK) }"
     files = {"package.json": NEXT, "app/api/chat/route.ts": relay}
