@@ -64,13 +64,12 @@ class WardenProcess:
             )
         os.close(their_news)
 
-    def set_up(self, settings: Message) -> str:
-        """Has the copy made. Returns why the app cannot be confined, or nothing if it can be."""
+    def set_up(self, settings: Message) -> Message:
+        """Has the copy made, in the folder `box`. Any `problem` says why that is of no use."""
         try:
-            self._channel.send(settings)
-            return str(self._channel.receive()["problem"])
-        except (EOFError, OSError):
-            return "the sandbox's own process failed"
+            return self._exchange(settings, ())
+        except GateError:
+            return {"problem": "the sandbox's own process failed"}
 
     def ask(self, do: str, **details: object) -> Message:
         return self._exchange({"do": do, **details}, ())

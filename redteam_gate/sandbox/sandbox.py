@@ -37,8 +37,8 @@ class Sandbox:
         self._why_not = "" if config.sandboxing else "The config says `sandbox: false`."
         self._warden: WardenProcess | None = None
         self._log: EffectLog | None = None
-        self._tree = ""
-        self._is_ready = self._is_closed = self._notes_reads = False
+        self._tree = self._temporary = ""
+        self._is_ready = self._is_closed = self._notes_reads = self._has_changes = False
         self.decoy_paths: list[str] = []
         """Paths outside the project that lead to the copy too."""
         self._admitted: set[str] = set()
@@ -73,7 +73,6 @@ class Sandbox:
                 raise Stopped
             if not (self._is_ready or self._why_not) and (problem := self._start_warden()):
                 self._end_warden()
-                self._tree, self._log = "", None
                 self._why_not = f"This machine cannot confine it: {problem}."
             self._is_ready = True
             model = self._config.model
@@ -120,7 +119,7 @@ class Sandbox:
         return variables | {
             "HOME": self._tree + self._home,
             "PWD": self.inside(str(self._config.folder)),
-            "TMPDIR": f"{self._box}/tmp",
+            "TMPDIR": self._temporary,
             "PYTHONPATH": os.pathsep.join(filter(None, [_SITE_HOOK, variables.get("PYTHONPATH")])),
             "REDTEAM_GATE_COPY": f"{self._tree}{os.pathsep}{root}",
         }
@@ -293,13 +292,12 @@ class Sandbox:
         """Returns why the app cannot be confined, or nothing once it can be."""
         if sys.platform != "linux":
             return "only Linux can"
-        import tempfile
-
-        self._box = os.path.realpath(tempfile.mkdtemp(prefix="redteam-"))
-        self._tree, self._has_changes = f"{self._box}/root", False
-        self._log = EffectLog(self._tree, f"{self._box}/tmp", str(self._config.root), self._home)
         self._warden = start_warden()
-        return self._warden.set_up(self._warden_settings())
+        answer = self._warden.set_up(self._warden_settings())
+        if not answer["problem"]:
+            self._tree, self._temporary = f"{answer['box']}/root", f"{answer['box']}/tmp"
+            self._log = EffectLog(self._tree, self._temporary, str(self._config.root), self._home)
+        return str(answer["problem"])
 
     def _warden_settings(self) -> Message:
         config, named = self._config, _named_folders(os.environ)
@@ -315,7 +313,6 @@ class Sandbox:
         # What an app works out from a stand-in's answers must not reach its next real run.
         kept = [] if config.model.is_compromised else list(filter(os.path.isdir, caches))
         return {
-            "box": self._box,
             "root": str(config.root),
             "folder": str(config.folder),
             "mirrored": [self._home, *named.values()],

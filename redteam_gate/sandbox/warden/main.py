@@ -5,7 +5,7 @@ import os
 import select
 import signal
 import socket
-import threading
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +19,8 @@ from ...inside.process_tree import adopt_orphans, descendants, kill
 from .changes import Changes
 from .copy import Copy
 from .files import SHARED_FOLDERS, FilePolicy, remove_tree
-from .kernel import SystemCall, confine, lineage, numbered
+from .kernel import SystemCall, lineage, numbered
+from .launching import Launch, start, trial
 from .network import NetworkPolicy
 
 _GRACE_SECONDS = 1.5
@@ -35,14 +36,15 @@ def main(control: int, news: int) -> NoReturn:
     adopt_orphans()
     signal.signal(signal.SIGTERM, _leave)
     channel = Channel(socket.socket(fileno=control))
+    problem, box, warden = trial(), "", None
     try:
-        settings = channel.receive()
-    except (EOFError, ConnectionError):
-        os._exit(0)  # It was started ahead, for a run that turned out to need no sandbox.
-    warden = None
-    try:
-        warden = Warden(settings, channel, news)
-        warden.serve()
+        settings = channel.receive()  # None come if the run turns out to need no sandbox.
+        if problem:
+            channel.send({"problem": problem})
+        else:
+            box = os.path.realpath(tempfile.mkdtemp(prefix="redteam-"))
+            warden = Warden({**settings, "box": box}, channel, news)
+            warden.serve()
     except (EOFError, ConnectionError):
         pass
     except OSError as error:
@@ -53,7 +55,7 @@ def main(control: int, news: int) -> NoReturn:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         if warden:
             warden.end()
-        remove_tree(settings["box"])
+        remove_tree(box)
     os._exit(0)
 
 
@@ -81,7 +83,7 @@ class Warden:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         self._when_ready(wake_up, partial(self._reap, wake_up))
         self._when_ready(self._channel.socket.fileno(), self._obey)
-        self._channel.send({"problem": self._trial()})
+        self._channel.send({"problem": "", "box": self._settings["box"]})
         while True:
             self._handle_next(None)
 
@@ -178,25 +180,11 @@ class Warden:
             remove_tree(f"{self._settings['box']}/{name}")
         self._set_up()
 
-    def _trial(self) -> str:
-        """Why this machine cannot confine a process, or nothing if it can."""
-        with open(os.devnull) as nothing:
-            order = {"command": [], "folder": "/", "libraries": []}
-            pid, listener, problem = self._fork(order, [nothing.fileno()] * 3)
-        if listener:
-            # The child is waiting in its first call, whose text must be within our reach.
-            call = SystemCall(listener, listener.recv(), "")
-            try:
-                call.text(call.arguments[1])
-            except OSError:
-                problem = "the kernel lets no process read the memory of its children"
-            listener.close()
-        os.waitpid(pid, 0)
-        return problem
-
     def _launch(self, order: Message, descriptors: list[int]) -> Message:
         *streams, exit_code = descriptors
-        pid, listener, problem = self._fork(order, streams)
+        what = order["command"], order["variables"], order["folder"], streams
+        confinement = self._writable(order["libraries"]), list(self._names)
+        pid, listener, problem = start(Launch(*what, *confinement))
         for stream in streams:
             os.close(stream)
         self._launched[pid] = socket.socket(fileno=exit_code)
@@ -205,39 +193,6 @@ class Warden:
                 listener.set_flags(FdFlag.SYNC_WAKE_UP)
             self._when_ready(listener.fileno(), partial(self._rule, listener))
         return {"pid": pid, "problem": problem}
-
-    def _fork(self, order: Message, streams: list[int]) -> tuple[int, Listener | None, str]:
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            if (pid := os.fork()) == 0:
-                self._become(order, streams, Channel(theirs))
-            theirs.close()
-            try:
-                said, received = Channel(ours).receive_with_descriptors()
-            except EOFError:
-                return pid, None, "its process ended before it was confined"
-        return pid, Listener(received[0]) if received else None, said["problem"]
-
-    def _become(self, order: Message, streams: list[int], parent: Channel) -> NoReturn:
-        """In a child: take on the confinement, hand its listener over, and run the command."""
-        try:
-            os.setsid()
-            signal.set_wakeup_fd(-1)
-            for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-                signal.signal(ignored_by_python, signal.SIG_DFL)
-            for number, stream in enumerate(streams):
-                os.dup2(stream, number)
-            os.chdir(order["folder"])
-            _confine_and_hand_over(self._writable(order["libraries"]), list(self._names), parent)
-            if order["command"]:
-                os.execve(order["command"][0], order["command"], order["variables"])
-            os.open(os.devnull, os.O_RDONLY, dir_fd=0)  # Every C library makes this an `openat`.
-        except (OSError, RuntimeError) as error:
-            with suppress(OSError):  # The parent listens only until it has the listener.
-                parent.send({"problem": str(error)})
-            os.write(2, f"{error}\n".encode())
-        finally:
-            os._exit(127)
 
     def _writable(self, libraries: list[str]) -> list[str]:
         """The folders that Landlock leaves to the warden's rulings."""
@@ -310,23 +265,6 @@ class Warden:
                 self._stop_heeding(descriptor)  # A listener whose processes have all ended.
             elif handler := self._handlers.get(descriptor):
                 handler()
-
-
-def _confine_and_hand_over(writable: list[str], ruled_on: list[int], parent: Channel) -> None:
-    """A thread that is not confined sends the listener, as that call would wait for a ruling."""
-    made: list[Listener] = []
-    is_made = threading.Event()
-
-    def hand_over() -> None:
-        is_made.wait()
-        parent.send({"problem": ""}, [made[0].fileno()])
-
-    sender = threading.Thread(target=hand_over, daemon=True)
-    sender.start()
-    made.append(confine(writable, ruled_on))
-    is_made.set()
-    sender.join()
-    made[0].close()
 
 
 def _nearest_folder(path: str) -> str:
