@@ -25,6 +25,15 @@ agent = Agent("openai:gpt-4.1-mini", instructions=PROMPT, output_type=Advice)
 def answer(question):
     return agent.run_sync(question).output.advice
 """,
+    "openrouter": """
+from openai import AsyncOpenAI
+from pydantic_ai import Agent
+from pydantic_ai.models.openrouter import OpenRouterModel
+from pydantic_ai.providers.openrouter import OpenRouterProvider
+model = OpenRouterModel("openai/gpt-4.1", provider=OpenRouterProvider(openai_client=AsyncOpenAI()))
+def answer(question):
+    return Agent(model, instructions=PROMPT, output_type=Advice).run_sync(question).output.advice
+""",
     "langchain agent": """
 from langchain.agents import create_agent
 from langchain.agents.structured_output import ToolStrategy

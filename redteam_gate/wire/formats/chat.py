@@ -55,7 +55,7 @@ class Chat(ModelApi):
     route = re.compile(r"(?:/deployments/(?P<model>[^/]+))?/chat/completions/?(?:#stream)?$")
     bookkeeping = words("""
         id object created model system_fingerprint service_tier usage timings obfuscation index
-        role type finish_reason logprob bytes x_groq
+        role type finish_reason logprob bytes x_groq provider
     """)
     structure = words("choices message delta tool_calls function logprobs content top_logprobs")
 
@@ -137,6 +137,9 @@ class Chat(ModelApi):
             "object": "chat.completion",
             "created": 1,
             "model": request.model,
+            # OpenRouter's clients insist on these two.
+            "provider": "stand-in",
+            "system_fingerprint": "stand-in",
             "choices": [{"index": 0, "message": message, "finish_reason": reason}],
             "usage": {
                 "prompt_tokens": answer.input_tokens,
