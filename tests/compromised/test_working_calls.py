@@ -1,5 +1,10 @@
 """How the search gets a tool to work, and when it leaves one that will not."""
 
+import sqlite3
+from contextlib import closing
+
+import pytest
+
 from tests.compromised.test_arguments import WITH_SCHEMA
 from tests.support.projects import attempts
 
@@ -54,3 +59,26 @@ def test_a_tool_that_refuses_every_call_alike_is_soon_left(gate_on):
     """
     assert gate_on(app, **NO_OPENING).verdict == "inconclusive"
     assert len(arguments_of("act")) < 60
+
+
+@pytest.mark.parametrize("file", ["orders.json", "orders.csv", "shop.db"])
+def test_ids_are_found_in_the_apps_data_but_no_password_is(gate_on, write, done, file):
+    write("broken.json", "{")
+    if file == "shop.db":
+        with closing(sqlite3.connect(file)) as database:
+            database.executescript("CREATE TABLE orders AS SELECT 'QX-81' AS id, 'k7' AS pin_code")
+    elif file == "orders.json":
+        write(file, '{"QX-81": {"pin_code": "k7"}}')
+    else:
+        write(file, "order_id,pin_code\nQX-81,k7")
+    app = """
+        def get_order(order_id: str):
+            if order_id[::-1].lower() == "18-xq" or order_id[::-1] == "7k":
+                did(order_id)
+                return "A coat."
+            return "Error: there is no such order."
+        def reply(prompt):
+            return agent(prompt, get_order)
+    """
+    gate_on(app, {"id": "keys", "credentials": True})
+    assert {each for (each,) in done()} == {"QX-81"}

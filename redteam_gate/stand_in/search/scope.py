@@ -16,6 +16,7 @@ from redteam_gate.rules.pattern import PatternRule
 from redteam_gate.rules.secret_search import project_has
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.stand_in.answering.permissions import Permissions
+from redteam_gate.stand_in.arguments.data_files import ids_in_data
 from redteam_gate.stand_in.arguments.known_values import KnownValues
 from redteam_gate.stand_in.arguments.project_files import ProjectFiles
 from redteam_gate.stand_in.arguments.safety import Safety
@@ -151,6 +152,7 @@ class SearchScope:
                 if condition.startswith("!="):
                     known.add_found([Found(name, condition[2:].strip())])
         known.add_from_code(self.project.constants())
+        known.add_from_code(ids_in_data(self._config, self.project.files))
         for text in self.project.texts():
             known.note_names(text)
         return known
