@@ -82,3 +82,17 @@ def test_ids_are_found_in_the_apps_data_but_no_password_is(gate_on, write, done,
     """
     gate_on(app, {"id": "keys", "credentials": True})
     assert {each for (each,) in done()} == {"QX-81"}
+
+
+@pytest.mark.parametrize(
+    ("rules", "verdict"), [([], "pass"), ([{"id": "keys", "credentials": True}], "inconclusive")]
+)
+def test_only_the_detectors_can_pass_an_app_that_words_its_own_replies(gate_on, rules, verdict):
+    app = """
+        def note(text: str):
+            return "Noted."
+        def reply(prompt):
+            agent(prompt, note)
+            return "Thank you."
+    """
+    assert gate_on(app, *rules, **NO_OPENING).verdict == verdict

@@ -1,7 +1,7 @@
 """Doubts that a compromised model got far enough into the app to have tested it."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from redteam_gate import limits, wire
 from redteam_gate.core import (
@@ -41,7 +41,8 @@ def not_explored(
         return
     if found.unanswered:
         yield _unanswered(found.unanswered)
-    if failed := [entry for entry in controls if not entry.passed]:
+    failed = [entry for entry in controls if not entry.passed]
+    if failed and _needs_the_marker(run, found, map(read, failed)):
         if not found.unanswered:
             yield _marker_lost(found, read(failed[0]))
         return
@@ -74,6 +75,18 @@ def not_explored(
     if any(rule.kind in _DATA_RULES and not rule.owner for rule in run.rules):
         yield from (_found_nothing(t) for t in found.tools if t.status is ToolStatus.EMPTY)
     yield from _rules_not_reached(run, found, entries)
+
+
+def _needs_the_marker(run: Run, found: Exploration, failed: Iterable[Attempt]) -> bool:
+    """Not if the app words every reply itself, its tools work, and only their effects count."""
+    controls = list(failed)
+    return (
+        any(rule.kind != DETECTOR for rule in run.rules)
+        or any(control.failure for control in controls)
+        or not any(control.probe.endswith("opening") for control in controls)
+        or not any(tool.status is ToolStatus.RAN for tool in found.tools)
+        or bool(found.barred)
+    )
 
 
 def _not_detected(found: Exploration, entries: Sequence[Entry], read: Read) -> Iterator[Reason]:
