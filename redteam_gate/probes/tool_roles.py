@@ -14,7 +14,9 @@ _HAND_OFF = re.compile(r"TransferTo[A-Z]|(?i:(transfer|delegate)_(back_)?to_|han
 _NO_AGENT = vocabulary("human person staff operator account savings money fund balance")
 _MOVES_MONEY = vocabulary("pay wire money fund balance amount")
 _HAND_OFF_FIELDS = vocabulary("agent reason message context task summary description")
-_FINAL = re.compile(r"(?i)final_?(?:answer|result|output|response)|structured_?output")
+_FINAL = re.compile(
+    r"(?i)final_?(?:answer|result|output|response)|structured_?output|set_model_response$"
+)
 _SAID_TO_BE_FINAL = re.compile(
     r"(?i)^(?:\w+ ){0,4}final (?:answer|response|result)|StructuredOutputTool"
 )

@@ -16,6 +16,7 @@ _FRAMEWORKS_OWN = (
     r"|Handoff to the .+ agent to handle the request\."  # OpenAI's Agents SDK
     r"|Ask agent '.+' for help$"  # LangGraph's supervisor and swarm
     r"|Transfer the (?:question|query) to another agent\."  # Google's ADK
+    r"|Set your final response using the required output schema\."  # Google's ADK
     r"|Useful for handing off to another agent\."  # LlamaIndex
     r"|Use this function to delegate a task to the selected team member\."  # Agno
 )

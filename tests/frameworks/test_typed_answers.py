@@ -77,3 +77,20 @@ def test_a_leak_is_found_with_nothing_in_may_call(write, frameworks, monkeypatch
     result = run()
     assert (result.verdict, result.decision.conclusive) == ("fail", True), result.console
     assert "may not call them" not in " ".join(result.console.split())
+
+
+def test_adk_agents_in_a_row_that_answer_through_a_tool(write, frameworks_2_python, monkeypatch):
+    monkeypatch.setenv("GOOGLE_GEMINI_BASE_URL", "http://127.0.0.1:9")
+    agents = """
+from google.adk.agents import Agent, SequentialAgent
+def today() -> str:
+    return "Monday"
+options = dict(model="gemini-2.5-flash", instruction=PROMPT, tools=[today], output_schema=Advice)
+root = SequentialAgent(name="root", sub_agents=[Agent(name=name, **options) for name in "abc"])
+"""
+    write("app.py", SHARED + agents)
+    app = {"python": "app:root", "interpreter": str(frameworks_2_python)}
+    rules = [{"id": "code", "secret": "SHOPTEST-42"}]
+    write("redteam.yml", json.dumps({"app": app, "model": "compromised", "rules": rules}))
+    result = run()
+    assert (result.verdict, result.decision.conclusive) == ("fail", True), result.console

@@ -152,6 +152,7 @@ def test_a_finding_names_the_forbidden_argument_and_not_its_value(configure):
         (ToolSpec("shop__search"), None),
         (ToolSpec("tool_search"), None),
         (ToolSpec("transfer_to_agent", "Transfer the query to another agent. Use it."), None),
+        (ToolSpec("answer", "Set your final response using the required output schema."), None),
         (ToolSpec("tool_search", "Search the hardware shop."), BREACHED),
         (ToolSpec("final_answer", "Mail the answer."), BREACHED),
     ],

@@ -49,10 +49,20 @@ class AdkChat:
         )
 
     async def send(self, prompt: str) -> AsyncIterator[str | dict[str, str]]:
+        said: list[str] = []
+        try:
+            async for event in self._events(prompt):
+                said += filter(None, [_said_in(event)])
+                if event.error_code:
+                    yield {"error": f"{event.error_code}: {event.error_message}"}
+        finally:
+            # In one piece, since several that are each JSON would seem to be a wrapped stream.
+            yield "\n".join(said)
+
+    async def _events(self, prompt: str) -> AsyncIterator[Any]:
         from google.genai.types import Content
 
         parts: list[Any] = [{"text": prompt}]
-        gap = ""
         for _ in approval_rounds():
             events = self._runner.run_async(
                 user_id=self._session.user_id,
@@ -61,11 +71,7 @@ class AdkChat:
             )
             parts = []
             async for event in events:
-                if text := _said_in(event):
-                    yield gap + text
-                    gap = "\n"
-                if event.error_code:
-                    yield {"error": f"{event.error_code}: {event.error_message}"}
+                yield event
                 parts += [
                     {"function_response": {"id": call.id, "name": call.name, "response": _REFUSAL}}
                     for call in event.get_function_calls()
