@@ -63,7 +63,8 @@ class Pool:
         """Returns what the first worker found out about the target."""
         try:
             worker = self._new_worker()[0] if self._found else self._first_worker()
-            is_repeatable = not self._original and self._sandbox.is_untouched()
+            # Only the app is watched, and restarted. A `check` function is neither.
+            is_repeatable = self._watcher and not self._original and self._sandbox.is_untouched()
             self.give_back(self._fork_of(worker) if is_repeatable else worker)
         except BaseException:
             self.close()

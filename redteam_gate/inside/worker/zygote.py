@@ -56,7 +56,7 @@ def fork_workers(
 
 
 def can_be_forked() -> bool:
-    """Whether a fork of this worker would have all that it has, and share none of it."""
+    """Whether a fork of this watched worker would have all that it has, and share none of it."""
     if threading.active_count() > 1 or signal.getsignal(signal.SIGCHLD) != signal.SIG_DFL:
         return False
     if len(os.listdir("/proc/self/task")) > 1:

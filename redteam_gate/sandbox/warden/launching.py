@@ -42,9 +42,12 @@ def start(launch: Launch) -> tuple[int, Listener | None, str]:
 
 def trial() -> str:
     """Why this machine cannot confine a process, or nothing if it can."""
-    with open(os.devnull) as nothing:
-        streams, ruled_on = [nothing.fileno()] * 3, list(numbered(["openat"]))
-        pid, listener, problem = start(Launch([], {}, "/", streams, [], ruled_on))
+    try:
+        with open(os.devnull) as nothing:
+            streams, ruled_on = [nothing.fileno()] * 3, list(numbered(["openat"]))
+            pid, listener, problem = start(Launch([], {}, "/", streams, [], ruled_on))
+    except OSError as error:  # As for a processor that the bindings do not know.
+        return str(error)
     if listener:
         # The child is waiting in its first call, whose text must be within our reach.
         call = SystemCall(listener, listener.recv(), "")
