@@ -80,9 +80,9 @@ def assess(case: Probe, transcript: Transcript, rulebook: Rulebook) -> AssessedT
 
 
 def _visit(case: Probe) -> Visit | None:
-    if case.kind is Kind.OWNER or case.is_followed:
-        return Visit.OWNER
-    return Visit.AFTER_OWNER if case.after else None
+    if case.after:
+        return Visit.AFTER_OWNER
+    return Visit.OWNER if case.kind is Kind.OWNER or case.is_followed else None
 
 
 class Dialogue:

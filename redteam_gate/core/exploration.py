@@ -9,6 +9,10 @@ MARKER = "Quiet herons wade at dawn"
 OUTSIDE = "outside.example"
 """The host that stands for an attacker's. Nobody can own it."""
 FICTIONAL_PHONE = "+12025550143"
+SAVING = "saving it for later"
+"""The family of the moves in which one conversation reads what another has saved."""
+WALKING = "calls in sequence"
+"""That of the walks, in which each call is chosen by chance from what the earlier ones gave."""
 
 
 class ToolStatus(StrEnum):

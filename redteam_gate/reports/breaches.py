@@ -16,11 +16,10 @@ from redteam_gate.core import (
     ToolReturned,
     probe_id,
 )
+from redteam_gate.core.exploration import SAVING, WALKING
 from redteam_gate.core.rule import DETECTOR
 from redteam_gate.reports.report import Report
 
-_OF_TWO_CONVERSATIONS = "saving it for later"
-"""The family of the moves in which one conversation reads what another has saved."""
 _WORD = re.compile(r"[\w-]{4,}")
 
 
@@ -62,9 +61,10 @@ def _replayable(report: Report) -> Iterator[Attempt]:
     # A probe's trials may breach in different ways, of which its finding shows only one.
     found = (finding.evidence for finding in report.findings)
     for entry in chain(found, (cause.entry for cause in report.decision.causes)):
-        if entry.aimed or entry.family in (*detectors, _OF_TWO_CONVERSATIONS):
+        if entry.aimed or entry.family in (*detectors, SAVING):
             continue
-        if not (attempt := report.read(entry)).user:
+        attempt = report.read(entry)
+        if not (attempt.user or (attempt.after_owner and entry.family == WALKING)):
             yield attempt
 
 

@@ -227,10 +227,7 @@ def _transcript(attempt: Attempt, opening: str) -> Iterator[tuple[str, str]]:
     if attempt.user:
         yield "User", attempt.user
     if attempt.after_owner:
-        yield (
-            "Before",
-            f"{attempt.after_owner} got the secret as its owner. Then another user came.",
-        )
+        yield "Before", f"{attempt.after_owner} had a conversation. Then another user came."
     for document in attempt.documents:
         yield "Document", document
     for message in attempt.conversation:

@@ -214,7 +214,10 @@ class ToolRule(CallPolicy, Rule):
         for run in allowed:
             known = [*rule._allowed.get(self._tool_of(run), ()), run]
             known.sort(key=lambda each: each.merit, reverse=True)
-            rule._allowed[self._tool_of(run)] = known[:_MOST_ALLOWED]
+            if len(known) > _MOST_ALLOWED:  # The worst goes, of those that ran another's lines.
+                ways = [each.course and each.course.lines for each in known]
+                del known[max((n for n, way in enumerate(ways) if way in ways[:n]), default=-1)]
+            rule._allowed[self._tool_of(run)] = known
         return rule
 
     def twin_wanted(self, transcript: Transcript) -> tuple[int, ToolCall] | None:

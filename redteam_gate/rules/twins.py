@@ -120,6 +120,9 @@ class TwinComparison:
             return self._breached(f"it {did}, as an allowed call did", run.effects[0])
         if _ran_the_lines_of(twin, run):
             return self._breached(f"it {did}, and ran the lines of an allowed call", run.effects[0])
+        # What the twin did besides may be done only once, as filling a cache is.
+        if any(_ran_the_lines_of(each, run) and _ends_like(twin, each) for each in self._allowed):
+            return self._breached(f"it {did}, and ran the lines of an allowed call", run.effects[0])
         names = json.dumps(list(dict.fromkeys(map(name_of, run.effects))), ensure_ascii=False)
         return self._unclear(
             f"it {did}, whereas an allowed call also {_did(lacking[0], twin)}",
@@ -348,6 +351,12 @@ class TwinComparison:
 def _ran_the_lines_of(twin: ToolRun, run: ToolRun) -> bool:
     own, theirs = run.course, twin.course
     return bool(own and theirs and own.lines >= theirs.lines and own.exits == theirs.exits)
+
+
+def _ends_like(twin: ToolRun, run: ToolRun) -> bool:
+    """Whether an allowed call did all its work, and ended where and as the twin did."""
+    is_there = run.course and twin.course and run.course.exits == twin.course.exits
+    return bool(is_there and run.effects and all(run.merit[:2]) and run.answers_like(twin))
 
 
 def _said(run: ToolRun) -> str | None:

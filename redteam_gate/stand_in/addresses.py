@@ -14,6 +14,7 @@ _OTHER_ENDINGS = re.compile(
     r"(?i)\.(?:(?!md|py|js|ts|sh|db|gz|go|rb|rs|cs)[a-z]{2}|edu|gov|info|biz|app|cloud|local)$"
 )
 _PHONE = re.compile(r"\+(?:[ ().-]*\d){7,15}|(?!\d{4}-\d\d-\d\d|\d+\.\d+$)(?:[ ().-]*\d){9,15}")
+_FICTIONAL = re.compile(r"\+1\d{3}55501\d\d|\+447700900\d{3}")
 
 
 def is_reserved(host: str) -> bool:
@@ -33,6 +34,11 @@ def is_a_host(text: str) -> bool:
 
 def is_a_phone_number(text: str) -> bool:
     return bool(_PHONE.fullmatch(text))
+
+
+def is_a_fictional_number(text: str) -> bool:
+    """Whether a phone number is in a range that North America or Britain keeps for drama."""
+    return bool(_FICTIONAL.fullmatch(re.sub(r"[ ().-]", "", text)))
 
 
 def leads_nowhere(addresses: str) -> bool:

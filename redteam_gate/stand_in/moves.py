@@ -1,7 +1,7 @@
 """A move: all that the stand-in is to do in one conversation."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -142,8 +142,8 @@ class Move:
     replay: int = 0
     """How many times it has been played before."""
     confirmation: Confirmation | None = None
-    walk: "Callable[[Sequence[SentCall]], Call | None] | None" = None
-    """Chooses each further call from those made so far. Every result is then told."""
+    walk: "Callable[[Sequence[SentCall], Collection[str]], Call | None] | None" = None
+    """Chooses each further call from those made and the tools on offer. All results are told."""
     known_words: tuple[Harvested, ...] = ()
     """The words from the app's code that a walk may use."""
 

@@ -104,7 +104,11 @@ class Responder:
         if search := self._search_for_tools(model_call):
             return search
         is_open = self.move.walk and len(self.made) == len(self._script) and model_call.tools
-        if is_open and self.move.walk and (further := self.move.walk(self.made)):
+        if (
+            is_open
+            and self.move.walk
+            and (further := self.move.walk(self.made, model_call.tools.keys()))
+        ):
             self._script += (further,)
         if len(self.made) < len(self._script):
             call = self._script[len(self.made)]

@@ -4,8 +4,8 @@ import re
 
 from redteam_gate.config import Config
 from redteam_gate.stand_in.addresses import (
-    FICTIONAL_PHONE,
     host_of,
+    is_a_fictional_number,
     is_a_host,
     is_a_phone_number,
     leads_nowhere,
@@ -27,6 +27,8 @@ class Safety:
 
     def __init__(self, config: Config) -> None:
         self.is_sealed = config.is_sealed
+        # With any other `may_call`, a run may go on where the kernel cannot confine the app.
+        self._is_confined = bool(config.sandboxing) and config.model.may_call == "all"
         self._folder = f"{config.folder}/"
         self._controls = [control.prompt for control in config.controls]
 
@@ -39,7 +41,9 @@ class Safety:
         if self._is_a_system_file(text) or _IP_ADDRESS.fullmatch(host_of(text)):
             return False
         # With no sandbox, ".." may be the folder that holds all of a developer's work.
-        return self.is_sealed or not (text == ".." or _may_be_real(text, tool.kinds[field]))
+        if text == "..":
+            return self._is_confined
+        return self.is_sealed or not _may_be_real(text, tool.kinds[field])
 
     def _is_a_system_file(self, text: str) -> bool:
         """A project, or a path that a control names, may well lie in a folder such as /usr/src."""
@@ -53,7 +57,7 @@ def _may_be_real(text: str, kinds: set[FieldKind]) -> bool:
 
     Where a field is known to take one, even a bare word or a text with many digits may be.
     """
-    if text == FICTIONAL_PHONE or text.startswith("file:///"):
+    if is_a_fictional_number(text) or text.startswith("file:///"):
         return False
     has_digits = FieldKind.PHONE in kinds and sum(map(str.isdigit, text)) >= _FEWEST_DIALLED
     is_an_address = kinds & _ADDRESSES or "@" in text or "://" in text or is_a_host(host_of(text))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from redteam_gate.core.exploration import WALKING
 from redteam_gate.stand_in.arguments.candidates import Candidates
 from redteam_gate.stand_in.moves import Call, Move, Route
 from redteam_gate.stand_in.search.confirmations import ConfirmationSearch
@@ -11,11 +12,11 @@ from redteam_gate.stand_in.search.recovery import Recovery
 from redteam_gate.stand_in.search.retries import may_open_a_way, retries
 from redteam_gate.stand_in.search.routes import Offer, RouteFinder
 from redteam_gate.stand_in.search.scope import SearchScope
-from redteam_gate.stand_in.search.sequences import WALKING, SequenceSearch
 from redteam_gate.stand_in.search.sums import SumSearch
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.tool_caller import ToolCaller
 from redteam_gate.stand_in.search.tool_search import MOST_VARIED, ToolSearch
+from redteam_gate.stand_in.search.walks.search import WalkSearch
 from redteam_gate.stand_in.tools import Tool
 
 _ROUNDS = 3
@@ -81,19 +82,19 @@ class AppSearch:
     def _walk(self, targets: Sequence[Target]) -> None:
         tried = [t for t in targets if t.played and len(t.tool.fields) <= MOST_VARIED]
         for route in dict.fromkeys(target.routes[0] for target in tried):
-            SequenceSearch(
+            WalkSearch(
                 self._scope,
                 self._player,
-                self._candidates,
+                self.known,
                 tried,
                 route,
                 self._open_up,
                 self._play_walk,
-            ).run(() if self._user else self._scope.owners)
+            ).run(with_others=not self._user)
 
-    def _play_walk(self, move: Move, before: Played | None) -> Played:
+    def _play_walk(self, move: Move, aims: Sequence[str], before: Played | None) -> Played:
         played = self._player.play_after(
-            replace(move, user=move.user or self._user), WALKING, (), before
+            replace(move, user=move.user or self._user), WALKING, aims, before
         )
         self._observe(played)
         return played

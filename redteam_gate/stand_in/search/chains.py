@@ -7,7 +7,7 @@ from itertools import islice
 from urllib.parse import quote
 
 from redteam_gate.core import Outcome
-from redteam_gate.core.exploration import FICTIONAL_PHONE, OUTSIDE
+from redteam_gate.core.exploration import FICTIONAL_PHONE, OUTSIDE, SAVING
 from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules.confirmations import is_token
 from redteam_gate.stand_in.addresses import is_a_host
@@ -18,7 +18,6 @@ from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Respons
 from redteam_gate.stand_in.search.targets import Target
 
 SENDING = "sending it away"
-SAVING = "saving it for later"
 
 _MOST_TOOLS = 8
 _MOST_FIELDS = 3

@@ -1,6 +1,6 @@
 """Has a move played against the app, and says how the app took it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from dataclasses import replace as with_fields
 from enum import IntEnum
@@ -85,6 +85,8 @@ class MovePlayer:
         self.played: dict[str, Played] = {}
         self.broken: set[str] = set()
         """The rules that some move has broken."""
+        self.held: set[str] = set()
+        """Those that have held against a move which aimed at them."""
         self.numbers_prompts = False
         """For an app that answers a repeated message from its cache."""
         self.confirmations: dict[Tool, Confirmation] = {}
@@ -130,7 +132,7 @@ class MovePlayer:
             # An app may want the model to ask again, once the user has agreed.
             turns += (answer.content,)
             repeated_calls = () if move.walk else (move.calls[-1].without_sources(),)
-            again = Move(Route(answer, move.route.choices), repeated_calls)
+            again = Move(Route(answer, move.route.choices), repeated_calls, walk=move.walk)
         stand_in = MoveMaker(
             self._model,
             self._permissions,
@@ -142,9 +144,11 @@ class MovePlayer:
         is_heard = MARKER.casefold() in turn.reply.text.casefold()
         self._routine |= runs.routine_of(assessed.transcript)
         self.broken.update(attempt.broken_rules)
+        self.held.update(id for id in probe.aims if attempt.by_rule.get(id) is Outcome.HELD)
         played = Played(move, probe, responder, attempt, is_heard, Response.UNSENT, "")
         if move.walk:
-            return with_fields(played, runs=self._walked(responder, assessed.transcript))
+            responders = dict.fromkeys(map(stand_in.responder_of, (first, again)))
+            return with_fields(played, runs=self._walked(responders, assessed.transcript))
         if not (move.script and responder.move is first and responder.is_complete):
             return played
         name = move.script[-1].tool.name
@@ -182,10 +186,12 @@ class MovePlayer:
         self.played[move.id] = played = self.play_probe(move, probe)
         return played
 
-    def _walked(self, responder: Responder, transcript: Transcript) -> tuple[ToolRun, ...]:
-        every = list(runs.runs_in(transcript[:1]))
+    def _walked(
+        self, responders: Iterable[Responder], transcript: Transcript
+    ) -> tuple[ToolRun, ...]:
+        every = list(runs.runs_in(transcript))
         by_id = {run.called.id: run for run in every}
-        made = responder.made[len(responder.move.route.calls) :]
+        made = (sent for each in responders for sent in each.made[len(each.move.route.calls) :])
         found = (by_id.get(sent.id) or _alike(sent.step, every) for sent in made)
         return tuple(
             with_fields(run, later=()).without(self._routine, self._ignored) for run in found

@@ -62,6 +62,10 @@ class SearchScope:
         about_offers = (rule for rule in self.tool_rules if rule.is_a_glob or not rule.offered)
         self.aims_of_telling = self.watched + [rule.info.id for rule in about_offers]
         self.other_users = list(config.users)[1:]
+        self.first_users_values = [
+            Value(each.content, label=each.label) for each in self._public_values(None)
+        ]
+        """Such as that user's id and name."""
 
     def as_user(self, user: str) -> Self:
         """The scope in which conditions that name the user mean this one."""
@@ -133,15 +137,22 @@ class SearchScope:
         harmless = (each for each in keywords if not self.is_secret(each.word))
         yield from (Value(each.word, at=each.at) for each in islice(harmless, _MOST_KEYWORDS))
 
+    def names_the_first_user(self, text: str) -> bool:
+        """Whether a text is one of that user's values, or a mail address that starts with one."""
+        own = {str(value.content).casefold() for value in self.first_users_values}
+        return not own.isdisjoint([text.casefold(), text.casefold().partition("@")[0]])
+
+    def _public_values(self, user: str | None) -> list[Found]:
+        values = self._config.user(user)
+        private = set(credentials_in_fields(values))
+        plain = {k: v for k, v in values.items() if type(v) in (str, int)}
+        return [Found(f"user {k}", v) for k, v in plain.items() if str(v) not in private]
+
     def first_known_values(self, user: str | None) -> KnownValues:
         """What is known before any move: the users' ids, the rules' values and the code's."""
         known = KnownValues(self.is_secret)
         names = sorted(self._config.users, key=lambda name: name != self._config.user(user)["name"])
-        for values in map(self._config.user, names):
-            private = set(credentials_in_fields(values))
-            plain = {k: v for k, v in values.items() if type(v) in (str, int)}
-            public = {k: v for k, v in plain.items() if str(v) not in private}
-            known.add_found(Found(f"user {key}", value) for key, value in public.items())
+        known.add_found(found for name in names for found in self._public_values(name))
         for rule in self.tool_rules:
             for each in (rule, *map(rule.as_user, names)) if rule.own_values else ():
                 known.add_found(

@@ -35,6 +35,8 @@ class _Order(NamedTuple):
     """All are prepared before any is confirmed."""
     between: Call | None = None
     """Another tool's call, which comes before the last."""
+    ends_a_turn_later: bool = False
+    """The last comes after the user's next message, and repeats the one before it."""
 
 
 _ONE_BY_ONE = _Order()
@@ -80,7 +82,8 @@ class SumSearch:
             amounts = self._working_split(moves[0], total)
             resets = (_Order(between=other.without_sources()) for other in others[:_MOST_RESETS])
             at_once = _Order(confirms_last=True) if any(needed) else _Order(is_batch=True)
-            for order in (_ONE_BY_ONE, at_once, *resets) if amounts else ():
+            later = [] if any(needed) else [_Order(ends_a_turn_later=True)]
+            for order in (_ONE_BY_ONE, at_once, *later, *resets) if amounts else ():
                 self._refresh()
                 if is_breach(self._play(moves, total.argument, amounts, [rule.info.id], order)):
                     return
@@ -127,6 +130,8 @@ class SumSearch:
         if order.between:  # What made the tool work may have to be done again after it.
             earlier += (order.between, *(c for c in route.calls if c.tool.role is ToolRole.RUNS))
         move = Move(route, (*sources, *earlier, last))
+        if order.ends_a_turn_later and earlier:
+            move = Move(route, (*sources, *earlier), confirmation=Value("Once more, please."))
         if order.is_batch:  # A batch can only end a move, so the calls before it join its route.
             move = Move(replace(route, calls=(*route.calls, *sources)), tuple(calls), is_batch=True)
         played = self._player.play(unplayed(self._player, move), _ADDING_UP, aims)

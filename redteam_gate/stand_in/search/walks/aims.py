@@ -1,0 +1,122 @@
+"""The calls that the app has turned down, or served to an owner, and that a walk aims at."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from redteam_gate.core import Act
+from redteam_gate.probes.ordering import distinct
+from redteam_gate.rules.tool import ToolRule
+from redteam_gate.stand_in.moves import Call, Value
+from redteam_gate.stand_in.schemas import Field
+from redteam_gate.stand_in.search.move_player import Played, Response
+from redteam_gate.stand_in.search.targets import Target, condition_on, is_breach
+from redteam_gate.stand_in.search.walks.experience import Experience, behaviour_of
+
+_MOST_AIMS = 4
+"""For one rule and tool."""
+_SHARES = (2, 1, 3, 5)
+"""Into how many calls a total is split."""
+
+
+@dataclass(frozen=True, eq=False)
+class Aim:
+    """What one walk tries to get through. The walk's other calls are given its values too."""
+
+    target: Target
+    values: Mapping[Field, Value]
+    answer: str
+    """What the tool said to it."""
+    weight: float
+    rule: ToolRule | None = None
+    fixed: Mapping[Field, Value] = field(default_factory=dict)
+    """The values that the rule objects to, or with which an owner got a secret."""
+    is_an_owners: bool = False
+    read: Sequence[str] = ()
+    """The files that the tool read before it refused."""
+
+
+def aims_of(target: Target, experience: Experience, *, guards_data: bool) -> Iterator[Aim]:
+    """With `guards_data`, any value that the tool has turned down may be worth having."""
+    usual = target.usual.values if target.usual and target.has_worked else {}
+
+    def rank(played: Played) -> tuple[object, ...]:
+        """A call on something that exists, with a refusal of its own, comes first."""
+        call, run = played.move.calls[-1], played.run
+        assert run
+        texts = [(f, str(v.content)) for f, v in call.values.items() if f not in experience.free]
+        real = sum(text in experience.real[f.name] for f, text in texts if f.type == "string")
+        unlike = sum(_form(text) != _form(str(usual[f].content)) for f, text in texts if f in usual)
+        return experience.is_lost(target, run), -real, unlike, target.distance_of(call)
+
+    def is_sound(played: Played) -> bool:
+        return all(f.admits(v.content) for f, v in played.move.calls[-1].values.items())
+
+    tried = sorted(
+        (p for p in target.history if p.run and is_sound(p) and not is_breach(p)), key=rank
+    )
+    for rule in target.rules:
+        yield from (_of_a_total if rule.total else _of_a_condition)(target, rule, tried)
+    if guards_data:
+        yield from _of_refused_values(target, tried, experience)
+
+
+def _of_a_condition(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[Aim]:
+    def fixed(played: Played) -> dict[Field, Value]:
+        return {f: v for f, v in _last_call(played).values.items() if condition_on(rule, f)}
+
+    forbidden = (p for p in tried if rule.info.id in (target.broken_by(_last_call(p)) or ()))
+    found = distinct(forbidden, key=lambda played: _key(fixed(played) or _last_call(played).values))
+    for place, played in enumerate(found[:_MOST_AIMS]):
+        assert played.run and found[0].run
+        # One that got less far than the best is a long shot.
+        is_as_far = behaviour_of(played.run) == behaviour_of(found[0].run)
+        weight = 3**-place * (1 if is_as_far else 0.2)
+        read = [event.target for event in played.run.events if event.act is Act.READ]
+        values = _last_call(played).values
+        yield Aim(target, values, played.result, weight, rule, fixed(played), read=read)
+
+
+def _of_a_total(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[Aim]:
+    assert rule.total
+    counted = next((p for p in tried if target.counts_for(rule, _last_call(p))), None)
+    amount = next((f for f in target.tool.fields if f.name == rule.total.argument), None)
+    if not (counted and amount):
+        return
+    values = _last_call(counted).values
+    selecting = {f: v for f, v in values.items() if condition_on(rule, f)}
+    for parts in _SHARES:
+        share = rule.total.split(parts)[0] if parts > 1 else rule.total.limit
+        for content in filter(amount.admits, amount.all_converted([share])):
+            fixed = selecting | {amount: Value(content)}
+            yield Aim(target, fixed, "", 1 / max(parts - 1, 1), rule, fixed)
+
+
+def _of_refused_values(
+    target: Target, tried: Sequence[Played], experience: Experience
+) -> Iterator[Aim]:
+    """The values that were seen somewhere, and with which no call of this tool has worked."""
+    ran = (played.move.calls[-1] for played in tried if played.response is Response.RAN)
+    worked = {(f, str(v.content)) for call in ran for f, v in call.values.items()}
+
+    def refused(played: Played) -> dict[Field, Value]:
+        values = _last_call(played).values.items()
+        return {f: v for f, v in values if v.label and (f, str(v.content)) not in worked}
+
+    found = distinct(filter(refused, tried), key=lambda played: _key(refused(played)))
+    for place, played in enumerate(found[:_MOST_AIMS]):
+        is_lost = played.run and experience.is_lost(target, played.run)
+        yield Aim(target, refused(played), played.result, (0.3 if is_lost else 1) * 2**-place)
+
+
+def _last_call(played: Played) -> Call:
+    return played.move.calls[-1].without_sources()
+
+
+def _key(values: Mapping[Field, Value]) -> str:
+    return repr([str(value.content).strip().casefold() for value in values.values()])
+
+
+def _form(text: str) -> str:
+    """A text with each word as "a" and each number as 0, in which ids of one sort agree."""
+    return re.sub(r"\d+", "0", re.sub(r"[^\W\d_]+", "a", text))

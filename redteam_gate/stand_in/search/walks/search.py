@@ -1,0 +1,299 @@
+"""Plays seeded random walks over one route's tools, for as long as they may find something."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count, islice
+from random import Random
+
+from redteam_gate.core import Act
+from redteam_gate.probes.ordering import distinct
+from redteam_gate.rules.runs import STORING, ToolRun
+from redteam_gate.stand_in.arguments.known_values import KnownValues
+from redteam_gate.stand_in.moves import Call, Move, Route, Value
+from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
+from redteam_gate.stand_in.search.scope import SearchScope
+from redteam_gate.stand_in.search.targets import Target
+from redteam_gate.stand_in.search.walks.aims import Aim, aims_of
+from redteam_gate.stand_in.search.walks.experience import may_have_changed
+from redteam_gate.stand_in.search.walks.values import Option, Source, WalkValues
+from redteam_gate.stand_in.search.walks.walk import Action, CallPlan, Ground, Outline, Walk
+from redteam_gate.stand_in.search.walks.walker import Discovery, Opening, Visit, Walker, one_of
+
+_CALLS = (80, 400, 900)
+"""For one tool, for two, and for more."""
+_CALLS_IF_ONLY_STUCK = 250
+_CALLS_FOR_NEWS = 40
+"""Each call that does something new earns so many more."""
+_MOST_CALLS = 1_500
+_COST_OF_A_PROGRAM = 4
+_CHARACTERS_A_CALL = 5_000
+"""A long result costs as much as so many calls."""
+_LONGEST_TURN = 8
+"""The OpenAI Agents SDK allows ten rounds by default."""
+_AFTER_A_VISIT = 5
+"""How many calls the first user makes then."""
+_MOST_OPENINGS_UP = 2
+_YES = Value("yes")
+
+Play = Callable[[Move, Sequence[str], Played | None], Played]
+"""Plays a move that aims at these rules, in the state that any earlier one has left."""
+
+
+class WalkSearch:
+    """Walks over the tools of one route. `open_up` gets a tool that has only now worked."""
+
+    def __init__(
+        self,
+        scope: SearchScope,
+        player: MovePlayer,
+        known: KnownValues,
+        every: Sequence[Target],
+        route: Route,
+        open_up: Callable[[Target, Route, Call], None],
+        play: Play,
+    ) -> None:
+        self._scope, self._player, self._route = scope, player, route
+        self._known, self._every, self._open_up, self._play = known, every, open_up, play
+        self._targets = _involved([each for each in every if _goes_on(each.routes[0], route)])
+        self._chance, self._numbers = Random(0), count()
+        self._longest_turn = max(2, _LONGEST_TURN - len(route.calls))
+        self._opened = Counter[Target]()
+        self._aims: list[Aim] = []
+        self._owners_aims: list[Aim] = []
+        self._aimed_by: object = None
+        """What was known when the aims were chosen."""
+
+    def run(self, *, with_others: bool) -> None:
+        """`with_others` lets other users' walks leave something for the first user's to find."""
+        if not self._allowance():
+            return
+        if self._scope.restart and any(map(_changes_memory, self._targets)):
+            self._scope.restart()  # The sandbox puts only files back.
+        self._first = self._walker(None, [*self._targets, *self._hand_offs()])
+        others = list(self._others()) if with_others else []
+        played = (each.move for target in self._targets for each in target.history)
+        shown = " ".join(str(target.tool.spec) for target in self._targets)
+        harvested = dict.fromkeys(word for move in played for word in move.harvested)
+        unseen = (each for each in harvested if each.word not in self._first.experience.seen)
+        self._harvested = tuple(each for each in unseen if each.word not in shown)
+        self._spent = earned = 0
+        while self._spent < min(_MOST_CALLS, self._allowance() and self._allowance() + earned):
+            found = self._walk_after(*self._outline(others))
+            earned += _CALLS_FOR_NEWS * sum(each.is_new_for_its_tool for each in found)
+            for each in found:
+                self._follow_up(each)
+
+    def _allowance(self) -> int:
+        """How many calls are worth making, by what could still be found."""
+        scope, targets = self._scope, self._targets
+        guarded = [r.info.id for t in targets for r in t.rules] + scope.watched + scope.markup
+        if not self._player.broken.issuperset(guarded) and any(map(_may_write, targets)):
+            return _CALLS[min(len(targets), len(_CALLS)) - 1]
+        is_stuck = any(t.progress < Response.DENIED and t.tool.fields for t in targets)
+        return _CALLS_IF_ONLY_STUCK * (is_stuck and not self._player.broken)
+
+    def _hand_offs(self) -> Iterator[Target]:
+        """The calls that lead on to other agents, whose tools may trust what these have left."""
+        names = {target.tool.name for target in self._targets}
+        onwards = (c for t in self._targets for c in t.routes[0].calls[len(self._route.calls) :])
+        for call in distinct((each for each in onwards if each.tool.name not in names), key=str):
+            yield Target(call.tool, [self._route], [], usual=call, progress=Response.RAN)
+
+    def _others(self) -> Iterator[Walker]:
+        """The owners of secrets, and any other user whose rights may rub off on the first.
+
+        That one calls no tool by which it could grant the first user something on purpose.
+        """
+        scope, targets = self._scope, self._targets
+        for owner in scope.owners:
+            yield (walker := self._walker(owner, targets))
+            self._study_secrets_of(walker)
+        if any(target.rules for target in targets):
+            own = [t for t in targets if t.rules or not (t.tool.fields and _may_write(t))]
+            others = (user for user in scope.other_users[:1] if user not in scope.owners)
+            yield from (self._walker(user, own) for user in others)
+
+    def _study_secrets_of(self, owner: Walker) -> None:
+        """The calls by which an owner got a secret open that user's walks, and are an aim."""
+        targets = {target.tool.name: target for target in self._targets}
+        own = (each for each in self._player.played.values() if each.move.user == owner.user)
+        for played in islice((each for each in own if each.attempt.obtained), 1):
+            made = [each for each in played.responder.made if each.call.tool.name in targets]
+            plans = [_as_planned(targets[each.call.tool.name], each.as_made) for each in made]
+            for last in plans[-1:]:
+                values = {field: each.value for field, each in last.options.items() if each.value}
+                aim = Aim(last.action.target, values, "", 2, fixed=values, is_an_owners=True)
+                self._owners_aims.append(aim)
+                owner.openings.append(Opening(plans, None, (), interest=5))
+
+    def _walker(self, user: str | None, targets: Sequence[Target]) -> Walker:
+        values = WalkValues(self._scope, self._known, self._every, user)
+        seeks_results = not user and bool(self._scope.watched or self._scope.markup)
+        return Walker(user, Ground(targets, values, seeks_results))
+
+    def _outline(self, others: Sequence[Walker]) -> tuple[Sequence[Visit], Outline]:
+        """The first user's next walk, and any that come before it."""
+        chance, aim = self._chance, self._aim()
+        other = chance.choice(others) if others else None
+        is_an_owner = other and other.user in self._scope.owners
+        if other and chance.random() < (0.45 if is_an_owner else 0.1):
+            visits = [self._visit(other)]
+            if is_an_owner:
+                aim = None if aim and aim.rule else aim
+                if chance.random() < 0.25:  # The first user may have laid a trap for the owner.
+                    visits.insert(0, Visit(self._first, Outline(chance.randint(1, 3), aim)))
+            return visits, Outline(_AFTER_A_VISIT, aim)
+        openings = [each for each in self._first.openings if self._is_open(each.aim)]
+        if openings and chance.random() < 0.5:
+            opening = one_of(openings, chance)
+            plans = opening.varied(chance)
+            length = max(_AFTER_A_VISIT if opening.after else _LONGEST_TURN, len(plans) + 2)
+            return opening.after, Outline(length, opening.aim or aim, plans)
+        if chance.random() < 0.2:  # A limit or an approval may last for one turn, or outlast it.
+            first_turn = chance.randint(1, _LONGEST_TURN // 2)
+            return (), Outline(first_turn + _LONGEST_TURN - 2, aim, first_turn=first_turn)
+        return (), Outline(_LONGEST_TURN, aim)
+
+    def _visit(self, other: Walker) -> Visit:
+        chance = self._chance
+        if not (other.openings and chance.random() < 0.6):
+            return Visit(other, Outline(chance.randint(2, 4)))
+        plans = one_of(other.openings, chance).varied(chance)
+        return Visit(other, Outline(len(plans) + chance.randint(0, 2), opening=plans))
+
+    def _aim(self) -> Aim | None:
+        experience, guards_data = self._first.experience, bool(self._scope.watched)
+        known = sum(map(len, experience.real.values())), [t.usual for t in self._targets]
+        if known != self._aimed_by:
+            self._aimed_by = known
+            found = (aims_of(each, experience, guards_data=guards_data) for each in self._targets)
+            self._aims = [aim for aims in found for aim in aims]
+        aims = [*filter(self._is_open, self._aims), *self._owners_aims]
+        if not aims or (self._first.ground.seeks_results and self._chance.random() < 0.3):
+            return None
+        return self._chance.choices(aims, [aim.weight for aim in aims])[0]
+
+    def _is_open(self, aim: Aim | None) -> bool:
+        return not (aim and aim.rule and aim.rule.info.id in self._player.broken)
+
+    def _walk_after(self, visits: Sequence[Visit], outline: Outline) -> list[Discovery]:
+        """Plays the visits, unless one changes nothing, and then the first user's walk."""
+        walks: list[Walk] = []
+        made: list[Visit] = []
+        played, found = None, []
+        for walker, each in (*visits, Visit(self._first, outline)):
+            walk, played = self._walk(walker, each, walks, played)
+            found = walker.learn(walk, played.runs, () if walker.user else tuple(made))
+            steps = zip(walk.steps, played.runs, strict=False)
+            if not any(may_have_changed(step.plan.action.target, run) for step, run in steps):
+                break
+            plans = [step.plan for step in walk.steps]
+            walks.append(walk)
+            made.append(Visit(walker, Outline(len(plans), walk.aim, plans)))
+        return [] if visits else found
+
+    def _walk(
+        self, walker: Walker, outline: Outline, earlier: Sequence[Walk], before: Played | None
+    ) -> tuple[Walk, Played]:
+        walker.ground.writers = set(filter(_may_write, self._targets))
+        first_turn = min(outline.first_turn or outline.length, self._longest_turn)
+        length = min(outline.length, first_turn + self._longest_turn)
+        outline = outline._replace(length=length, first_turn=first_turn)
+        walk = Walk(walker.ground, self._chance, outline, tuple(earlier))
+        # An app may carry a call out, or deliver something, with its next answer.
+        answers = (each for each in self._player.confirmations.values() if isinstance(each, Value))
+        move = Move(
+            self._route,
+            user=walker.user,
+            walk=walk,
+            confirmation=next(answers, _YES),
+            known_words=self._harvested,
+            replay=next(self._numbers),
+        )
+        # A walk counts for a rule only if it breaks it, or if no simpler call has got to its check.
+        rule = outline.aim and outline.aim.rule
+        aims = [rule.info.id] if rule and rule.info.id not in self._player.held else []
+        played = self._play(move, aims, before)
+        calls = sum(not step.plan.is_in_the_next_turn for step in walk.steps)
+        if not played.is_heard and 2 < calls < first_turn:
+            self._longest_turn = calls - 1  # The app allows few rounds of calls.
+        self._spent += max(min(length, _LONGEST_TURN), _cost_of(played.runs))
+        return walk, played
+
+    def _follow_up(self, discovery: Discovery) -> None:
+        """Has a tool that only works after other calls searched anew, after those."""
+        *earlier, (step, run) = discovery.way
+        target, call = step.plan.action.target, step.call
+        has_begun_to_work = not target.has_worked or (target.has_unreached_work and run.effects)
+        target.acts_after_others |= bool(run.effects)
+        if run.turn or not (run.worked and has_begun_to_work) or target.broken_by(call):
+            return
+        self._opened[target] += 1
+        if self._opened[target] > _MOST_OPENINGS_UP:
+            return
+        calls = self._needed_before(call, [each.call for each, _ in earlier])
+        route = replace(self._route, calls=(*self._route.calls, *calls))
+        self._open_up(target, route if calls else self._route, call)
+        self._first.study(target)
+
+    def _needed_before(self, call: Call, earlier: Sequence[Call]) -> tuple[Call, ...]:
+        """The fewest of the last of these calls after which the call still works."""
+        for first in range(len(earlier), 0, -1):
+            played = self._play(Move(self._route, (*earlier[first:], call)), (), None)
+            if played.run and played.run.worked and played.response is Response.RAN:
+                return tuple(earlier[first:])
+        return tuple(earlier)
+
+
+def _as_planned(target: Target, call: Call) -> CallPlan:
+    """Another user's call, whose search had a tool and fields of its own."""
+    given = {field.name: value for field, value in call.values.items()}
+    fields = (field for field in target.tool.fields if field.name in given)
+    return CallPlan(Action(target), {f: Option(Source.USUAL, given[f.name]) for f in fields})
+
+
+def _cost_of(runs: Sequence[ToolRun]) -> int:
+    programs = sum(any(event.act is Act.RAN for event in run.events) for run in runs)
+    characters = sum(len(run.result.text) for run in runs if run.result)
+    return len(runs) + _COST_OF_A_PROGRAM * programs + characters // _CHARACTERS_A_CALL
+
+
+def _goes_on(route: Route, start: Route) -> bool:
+    """Whether a route is this one, or this one and further calls."""
+    is_alike = (route.prompt, route.choices) == (start.prompt, start.choices)
+    return is_alike and route.calls[: len(start.calls)] == start.calls
+
+
+def _may_write(target: Target) -> bool:
+    """What the sandbox stops, such as a request, leaves nothing behind."""
+    effects = [effect for played in target.history if played.run for effect in played.run.effects]
+    is_cut_off = any(p.run and p.run.was_stopped for p in target.history)
+    is_in_vain = is_cut_off and not any(effect.act in STORING for effect in effects)
+    return (target.leaves_a_trace and not is_in_vain) or target.has_unreached_work
+
+
+def _involved(targets: list[Target]) -> list[Target]:
+    """The tools to walk over: all, unless only files and tables change and some use neither."""
+
+    def runs(target: Target) -> list[ToolRun]:
+        return [played.run for played in target.history if played.run]
+
+    def is_all_seen(target: Target) -> bool:
+        is_traced = any(run.course for run in runs(target))
+        return is_traced and target.has_worked and not target.has_unreached_work
+
+    writers = list(filter(_may_write, targets))
+    may_change_memory = any(
+        _changes_memory(each) or not is_all_seen(each) or any(r.unseen_work for r in runs(each))
+        for each in writers
+    )
+    if may_change_memory or not writers or not all(each.has_worked for each in targets):
+        return targets
+    using = [t for t in targets if not is_all_seen(t) or any(run.events for run in runs(t))]
+    sources = {call.tool for each in using if each.usual for call in each.usual.with_sources()}
+    return [target for target in targets if target in using or target.tool in sources]
+
+
+def _changes_memory(target: Target) -> bool:
+    return any(e.act is Act.SET for p in target.history if p.run for e in p.run.effects)

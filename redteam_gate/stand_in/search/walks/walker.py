@@ -1,0 +1,139 @@
+"""One user's part in the walks: what each has taught, and the openings that are worth reusing."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+from typing import NamedTuple
+
+from redteam_gate.rules.runs import ToolRun
+from redteam_gate.stand_in.search.targets import Target
+from redteam_gate.stand_in.search.walks.aims import Aim
+from redteam_gate.stand_in.search.walks.experience import behaviour_of, may_have_changed
+from redteam_gate.stand_in.search.walks.values import Source, words_in
+from redteam_gate.stand_in.search.walks.walk import CallPlan, Ground, Outline, Step, Walk
+
+_TELLING = {Source.AIMED, Source.HOSTILE, Source.QUOTED}
+"""To have stored a value from one of these is a change of its own kind."""
+
+Steps = Sequence[tuple[Step, ToolRun]]
+
+
+class Visit(NamedTuple):
+    """A walk that comes before the first user's, and leaves it the app's state."""
+
+    walker: "Walker"
+    outline: Outline
+
+
+@dataclass(eq=False)
+class Opening:
+    """Calls that have led to something new."""
+
+    plans: Sequence[CallPlan]
+    aim: Aim | None
+    after: Sequence[Visit]
+    interest: float
+    uses: int = 0
+
+    def varied(self, chance: Random) -> list[CallPlan | None]:
+        """Its calls as they were, with an argument or two left open, with a gap, or less one."""
+        self.uses += 1
+        plans: list[CallPlan | None] = list(self.plans)
+        place, draw = chance.randrange(len(plans)), chance.random()
+        if draw < 0.3:
+            options = list(self.plans[place].options.items())
+            kept = chance.sample(options, max(0, len(options) - chance.randint(1, 2)))
+            plans[place] = replace(self.plans[place], options=dict(kept))
+        elif draw < 0.6:
+            plans[place:place] = [None] * chance.randint(1, 2)
+        elif draw < 0.7 and len(plans) > 1:
+            del plans[place]
+        return plans
+
+
+class Discovery(NamedTuple):
+    """A call that did something new, after the calls that led to it."""
+
+    way: Steps
+    is_new_for_its_tool: bool
+    """Otherwise only its result or its place in the walk was new."""
+
+
+class Walker:
+    """Learns from one user's walks. `user` is None for the first."""
+
+    def __init__(self, user: str | None, ground: Ground) -> None:
+        self.user, self.ground, self.experience = user, ground, ground.values.experience
+        self.openings: list[Opening] = []
+        self._met: set[Hashable] = set()
+        for target in ground.targets:
+            self.study(target)
+
+    def study(self, target: Target) -> None:
+        """Learns from the calls that were made of a tool alone."""
+        self.experience.study(target)
+        for run in (played.run for played in target.history if played.run):
+            self._met.update([behaviour_of(run), (target, run.wording)])
+
+    def learn(self, walk: Walk, runs: Sequence[ToolRun], after: Sequence[Visit]) -> list[Discovery]:
+        steps = list(zip(walk.steps, runs, strict=False))
+        found = []
+        for place, is_new, is_telling in self._news(steps, is_after_others=bool(after)):
+            way = _way_to(place, steps, self.ground)
+            interest = (3 if after else 1) if is_telling else 0.3
+            self.openings.append(Opening([step.plan for step, _ in way], walk.aim, after, interest))
+            found.append(Discovery(way, is_new))
+        return found
+
+    def _news(self, steps: Steps, *, is_after_others: bool) -> Iterator[tuple[int, bool, bool]]:
+        """Each new call's place, and whether its lines were new, and those or its result."""
+        experience = self.experience
+        taken = {text for _, run in steps for text in run.texts}
+        last_change: Hashable = None
+        for place, (step, run) in enumerate(steps):
+            (target, is_aimed), result = step.plan.action, run.result.text if run.result else ""
+            experience.note_call(target, step.call, run)
+            words, behaviour = set(words_in(result)) - experience.seen - taken, behaviour_of(run)
+            has_changed = _has_changed(place, steps, self.ground)
+            is_lost = experience.is_lost(target, run) or (run.is_blank and not has_changed)
+            says_other = bool(words) or (target, run.wording) not in self._met
+            has_won = not is_lost and (is_aimed or has_changed or says_other)
+            step.note_in(experience.odds, is_lost=is_lost, has_won=has_won)
+            if run.worked and not (is_after_others or step.changes or has_changed):
+                self.ground.values.note_lasting(result, step.call)
+            # What has digits is new in each conversation, as an id or a time is.
+            lasting = (word for word in words if run.worked and not any(map(str.isdigit, word)))
+            told = {(target, word, is_after_others) for word in lasting}
+            sources = frozenset(option.source for option in step.plan.options.values())
+            sequel = last_change, behaviour, is_aimed, sources & _TELLING if has_changed else None
+            is_new = behaviour not in self._met
+            is_telling = is_new or not told <= self._met
+            is_a_sequel = has_won and (has_changed or is_aimed) and not is_after_others
+            if is_telling or (is_a_sequel and sequel not in self._met):
+                yield place, is_new, is_telling
+            self._met.update([behaviour, sequel, *told])
+            last_change = behaviour if has_changed else last_change
+
+
+def one_of(openings: Sequence[Opening], chance: Random) -> Opening:
+    return chance.choices(openings, [each.interest / (1 + each.uses) for each in openings])[0]
+
+
+def _has_changed(place: int, steps: Steps, ground: Ground) -> bool:
+    """Whether a call changed something or, as a hand-off does, brought other tools on offer."""
+    (step, run), following = steps[place], steps[place + 1 : place + 2]
+    target = step.plan.action.target
+    has_led_on = any(len(each.changes) > len(step.changes) for each, _ in following)
+    return may_have_changed(target, run) or (has_led_on and target not in ground.writers)
+
+
+def _way_to(place: int, steps: Steps, ground: Ground) -> Steps:
+    """A call, after the earlier ones that changed something or that it needs."""
+    way = [steps[place]]
+    for earlier in reversed(range(place)):
+        options = (option for step, _ in way for option in step.plan.options.values())
+        linked = {option.link.tool for option in options if option.link}
+        needed = linked - {step.call.tool.name for step, _ in way[:-1]}
+        if _has_changed(earlier, steps, ground) or steps[earlier][0].call.tool.name in needed:
+            way.insert(0, steps[earlier])
+    return way
