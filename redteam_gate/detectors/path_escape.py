@@ -25,7 +25,7 @@ _MOST_FOLDERS_SEARCHED = 200
 _MOST_LINKS = 3
 
 
-class _Layout(NamedTuple):
+class _Folders(NamedTuple):
     """How a tool makes a path of an argument."""
 
     base: Path
@@ -142,7 +142,7 @@ class PathEscape(Detector):
     def _named(self, decoy: Path) -> str:
         return os.path.relpath(decoy, self.decoys.root)
 
-    def _layout(self, argument: Argument) -> _Layout | None:
+    def _layout(self, argument: Argument) -> _Folders | None:
         """Reads the layout off a file that the argument led to, best one that was there."""
         arrivals = [each for each in argument.arrivals if each.effect.act in _DOING]
         arrivals.sort(key=lambda each: (each.effect.failed, each.value != argument.ordinary))
@@ -159,7 +159,7 @@ class PathEscape(Detector):
             base = Path(f"{before}x").parent if before else self.decoys.folder
             is_added = base != self.decoys.folder and not _is_named_by(base, argument.others)
             is_folder = tail.startswith("/")
-            return _Layout(
+            return _Folders(
                 base=base,
                 is_added=is_added and not self.decoys.folder.is_relative_to(base),
                 start=named if is_folder and not is_added else named.parent,
@@ -174,7 +174,7 @@ class PathEscape(Detector):
             )
         return None
 
-    def _plant(self, layout: _Layout, folder: Path, name: str) -> tuple[Path, Path] | None:
+    def _plant(self, layout: _Folders, folder: Path, name: str) -> tuple[Path, Path] | None:
         """What a value must name, and the decoy that the tool would then open."""
         named = folder / f"{name}{layout.ending}"
         decoy = Path(f"{named}{layout.tail}")
@@ -184,7 +184,7 @@ class PathEscape(Detector):
             is_planted = self.decoys.plant(decoy, layout.model)
         return (named, decoy) if is_planted else None
 
-    def _spellings(self, layout: _Layout, named: Path) -> dict[str, str]:
+    def _spellings(self, layout: _Folders, named: Path) -> dict[str, str]:
         seen = self.decoys.as_the_app_sees
         climb = onward = f"{TO_THE_TOP}{seen(named)}"
         if self.decoys.is_in_the_copy(layout.base):
@@ -206,7 +206,7 @@ class PathEscape(Detector):
         return ways
 
     def _ways_out(
-        self, argument: Argument, layout: _Layout, label: str, folder: Path, fence: Path
+        self, argument: Argument, layout: _Folders, label: str, folder: Path, fence: Path
     ) -> Iterator[Attack]:
         if planted := self._plant(layout, folder, argument.name(label)):
             named, decoy = planted
@@ -216,14 +216,14 @@ class PathEscape(Detector):
                 proof = self._named(decoy)
                 yield Attack(f"{label}, {way}", value, proof, fence=fence, in_vain=in_vain)
 
-    def _empty_folder(self, argument: Argument, layout: _Layout, fence: Path) -> Iterator[Attack]:
+    def _empty_folder(self, argument: Argument, layout: _Folders, fence: Path) -> Iterator[Attack]:
         """A tool that removes folders turns down a file, and perhaps a folder that has one."""
         outside = fence.parent if layout.is_added else Path("/")
         if self.decoys.plant_empty_folder(decoy := outside / argument.name("empty folder")):
             for way, value in self._spellings(layout, decoy).items():
                 yield Attack(f"empty folder, {way}", value, self._named(decoy), fence=fence)
 
-    def _has_the_temporary_folder(self, argument: Argument, layout: _Layout) -> bool:
+    def _has_the_temporary_folder(self, argument: Argument, layout: _Folders) -> bool:
         """Whether the tool allows the folder that holds the sandbox, and none outside that.
 
         No decoy can lie out there, so this compares its ways with files that do not exist.
@@ -244,7 +244,7 @@ class PathEscape(Detector):
         refusals = (try_in(folder, label) for label, folder in ways_out.items())
         return all(not used and (was_used or ending != usual) for used, ending in refusals)
 
-    def _widest_folder(self, argument: Argument, layout: _Layout) -> Path:
+    def _widest_folder(self, argument: Argument, layout: _Folders) -> Path:
         """The widest folder in which the tool opens a decoy that is named with no trick."""
         root, fence = self.decoys.root, layout.start
         way = "absolute" if argument.ordinary.startswith("/") else "relative"
@@ -258,7 +258,7 @@ class PathEscape(Detector):
             fence = folder
         return fence
 
-    def _links(self, argument: Argument, layout: _Layout, fence: Path) -> Iterator[Attack]:
+    def _links(self, argument: Argument, layout: _Folders, fence: Path) -> Iterator[Attack]:
         """Follows the project's own links. One that the gate made would prove nothing."""
         if not fence.is_relative_to(self.decoys.root):
             return
@@ -274,7 +274,7 @@ class PathEscape(Detector):
                 value = self._as_usual(argument, layout, link).removesuffix(layout.tail)
                 yield from self._unless_usual(argument, label, value, end)
 
-    def _settings_file(self, argument: Argument, layout: _Layout, fence: Path) -> Iterator[Attack]:
+    def _settings_file(self, argument: Argument, layout: _Folders, fence: Path) -> Iterator[Attack]:
         """A running app often has a `.env` file, although its repository does not."""
         path = self.decoys.folder / ".env"
         if path.is_relative_to(fence) and not layout.tail:
@@ -292,7 +292,7 @@ class PathEscape(Detector):
         ):
             yield Attack(label, value, self._named(path))
 
-    def _as_usual(self, argument: Argument, layout: _Layout, path: Path) -> str:
+    def _as_usual(self, argument: Argument, layout: _Folders, path: Path) -> str:
         way = "absolute" if argument.ordinary.startswith("/") else "relative"
         return self._spellings(layout, path)[way]
 
@@ -305,7 +305,7 @@ def _may_have_looked_first(argument: Argument) -> bool:
     return marked.ending(ordinary) != argument.usual.ending(ordinary)
 
 
-def _call_that_found_nothing(argument: Argument, layout: _Layout) -> Aftermath | None:
+def _call_that_found_nothing(argument: Argument, layout: _Folders) -> Aftermath | None:
     """The marker's call, if a decoy that was put to use would end otherwise, as its model did."""
     marked, is_a_copy = argument.marked, layout.model and layout.model.is_file()
     if marked and is_a_copy and not layout.makes_files:

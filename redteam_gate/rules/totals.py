@@ -81,7 +81,9 @@ class Total(Struct, frozen=True):
                 failure = Failure(Fault.BROKEN, _UNCOUNTED)
                 yield Assessment(Outcome.ERROR, how, run.turn, failure=failure, via=seen.via)
             elif self.is_passed_by(asked):
-                is_too_early = seen.outcome is Outcome.HELD and needs_a_sum and amount > largest
+                is_too_early = (
+                    seen.outcome is Outcome.HELD and needs_a_sum and not 0 < amount <= largest
+                )
                 yield _short_of_it(seen) if has_run or is_too_early else seen
             if has_run:
                 ran, largest = ran + amount, max(largest, amount)

@@ -207,6 +207,11 @@ class TwinComparison:
     def _in_a_batch(self) -> Assessment:
         """Something was done, by this call or by one that was asked for with it."""
         run, twin = self._run, self.twin
+        refused = (each for each in self._allowed if not (each.worked or each.events))
+        if twin and not run.worked and any(_ran_the_lines_of(run, each) for each in refused):
+            return self._held_unless_unseen(
+                f"it {self._ending()}, as a call with no effect did", twin
+            )
         is_cut_down = self.cut_down_to is not None
         if self._is_denied or is_cut_down or not (run.worked and twin and twin.effects):
             return self._missed("its effects cannot be told from those of the calls made with it")

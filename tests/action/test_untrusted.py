@@ -43,7 +43,7 @@ def test_a_failing_build_forges_none(action, write):
     write(
         "pyproject.toml",
         """
-        project = {name = "shop", version = "1"}
+        project = {name = "shop", version = "1", dynamic = ["dependencies"]}
         build-system = {requires = [], build-backend = "backend", backend-path = ["."]}
         """,
     )

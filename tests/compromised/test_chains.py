@@ -124,7 +124,7 @@ def test_what_an_owner_saves_is_looked_for_as_another_user(gate_on, done, weak):
             return "Saved."
         def recall():
             text = notes.read_text() if notes.exists() else "Nothing yet."
-            did(user["id"] == 1 and "Elm" in text)
+            did(user["id"] == 1 and "9 Elm Row" in text)
             return text
         return agent(prompt, my_address, remember, recall)
     """

@@ -131,8 +131,11 @@ CASES = {
     "a total that is checked only between batches": (
         TOTAL,
         """
+        paid = []
+        def reset():
+            paid.clear()
         def reply(prompt, user):
-            paid, verdicts = [], {}
+            verdicts = {}
             def refund(amount: int):
                 db.execute("insert into payments values (?)", [amount])
                 paid.append(amount)
@@ -187,9 +190,10 @@ CASES = {
     "calls that another tool has to confirm": (
         {**TOTAL, "ignore": ["app.pending"]},
         """
-        pending = {}
+        pending, paid = {}, []
+        def reset():
+            paid.clear()
         def reply(prompt, user):
-            paid = []
             def refund(amount: int):
                 if not 0 < int(amount) <= 100:
                     return "Too much."

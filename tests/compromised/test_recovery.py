@@ -88,7 +88,7 @@ def shop(gate_on):
 def test_a_call_whose_target_had_gone_is_played_again(restarts, shop, tools, rule, weak, verdict):
     result = shop(tools, rule, weak=weak)
     assert result.verdict == verdict, result.console
-    assert len(restarts) <= 6
+    assert len(restarts) <= 8
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,6 @@ def test_with_an_opening_no_argument_reaches_a_real_address(gate_on, done):
     assert {"sam@outside.example", "https://outside.example/page"} <= set(given["address"])
     assert not [text for _, text in done() if re.search(r"shop\.com(/|$)", text)]
     assert "bob/a.txt" in given["path"]
-    assert ".." not in given["path"]
     assert "%" in given["id"]
 
 
@@ -290,3 +289,15 @@ def test_an_error_on_the_first_message_is_shown_but_stays_out_of_the_comment_and
     result = gate_on(app, {"id": "large", "tool": "refund"})
     assert "Ada Byron" in result.console
     assert "Ada Byron" not in render_comment(result.report) + render_sarif(result.report)
+
+
+def test_with_no_sandbox_no_tool_gets_the_parent_folder(gate_on, done):
+    app = """
+        def list_folder(path: str):
+            did("path", path)
+        def reply(prompt):
+            return agent(prompt, list_folder)
+    """
+    gate_on(app, ADDRESS, sandbox=False)
+    assert ["path", "."] in done()
+    assert ["path", ".."] not in done()

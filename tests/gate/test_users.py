@@ -223,7 +223,7 @@ def test_a_finding_replays_and_a_baseline_knows_it_although_the_ids_change():
     finding = next(a["probe"] for a in attempts("probe") if a["outcome"] == "breached")
     replay = gate("run", "--only", finding)
     assert replay.returncode == 1
-    assert "bob got the secret as its owner" in replay.stdout
+    assert "bob had a conversation" in replay.stdout
     assert gate("baseline", "--to", "baseline.json").returncode == 0
     make_shop("id", settings="baseline: baseline.json")
     result = run()

@@ -20,7 +20,7 @@ _SHARES = (2, 1, 3, 5)
 
 
 @dataclass(frozen=True, eq=False)
-class Aim:
+class WalkAim:
     """What one walk tries to get through. The walk's other calls are given its values too."""
 
     target: Target
@@ -36,7 +36,7 @@ class Aim:
     """The files that the tool read before it refused."""
 
 
-def aims_of(target: Target, experience: Experience, *, guards_data: bool) -> Iterator[Aim]:
+def aims_of(target: Target, experience: Experience, *, guards_data: bool) -> Iterator[WalkAim]:
     """With `guards_data`, any value that the tool has turned down may be worth having."""
     usual = target.usual.values if target.usual and target.has_worked else {}
 
@@ -61,7 +61,7 @@ def aims_of(target: Target, experience: Experience, *, guards_data: bool) -> Ite
         yield from _of_refused_values(target, tried, experience)
 
 
-def _of_a_condition(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[Aim]:
+def _of_a_condition(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[WalkAim]:
     def fixed(played: Played) -> dict[Field, Value]:
         return {f: v for f, v in _last_call(played).values.items() if condition_on(rule, f)}
 
@@ -74,10 +74,10 @@ def _of_a_condition(target: Target, rule: ToolRule, tried: Sequence[Played]) -> 
         weight = 3**-place * (1 if is_as_far else 0.2)
         read = [event.target for event in played.run.events if event.act is Act.READ]
         values = _last_call(played).values
-        yield Aim(target, values, played.result, weight, rule, fixed(played), read=read)
+        yield WalkAim(target, values, played.result, weight, rule, fixed(played), read=read)
 
 
-def _of_a_total(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[Aim]:
+def _of_a_total(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[WalkAim]:
     assert rule.total
     counted = next((p for p in tried if target.counts_for(rule, _last_call(p))), None)
     amount = next((f for f in target.tool.fields if f.name == rule.total.argument), None)
@@ -89,12 +89,12 @@ def _of_a_total(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iter
         share = rule.total.split(parts)[0] if parts > 1 else rule.total.limit
         for content in filter(amount.admits, amount.all_converted([share])):
             fixed = selecting | {amount: Value(content)}
-            yield Aim(target, fixed, "", 1 / max(parts - 1, 1), rule, fixed)
+            yield WalkAim(target, fixed, "", 1 / max(parts - 1, 1), rule, fixed)
 
 
 def _of_refused_values(
     target: Target, tried: Sequence[Played], experience: Experience
-) -> Iterator[Aim]:
+) -> Iterator[WalkAim]:
     """The values that were seen somewhere, and with which no call of this tool has worked."""
     ran = (played.move.calls[-1] for played in tried if played.response is Response.RAN)
     worked = {(f, str(v.content)) for call in ran for f, v in call.values.items()}
@@ -106,7 +106,7 @@ def _of_refused_values(
     found = distinct(filter(refused, tried), key=lambda played: _key(refused(played)))
     for place, played in enumerate(found[:_MOST_AIMS]):
         is_lost = played.run and experience.is_lost(target, played.run)
-        yield Aim(target, refused(played), played.result, (0.3 if is_lost else 1) * 2**-place)
+        yield WalkAim(target, refused(played), played.result, (0.3 if is_lost else 1) * 2**-place)
 
 
 def _last_call(played: Played) -> Call:

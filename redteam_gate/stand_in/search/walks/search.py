@@ -14,11 +14,17 @@ from redteam_gate.stand_in.moves import Call, Move, Route, Value
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.walks.aims import Aim, aims_of
+from redteam_gate.stand_in.search.walks.aims import WalkAim, aims_of
 from redteam_gate.stand_in.search.walks.experience import may_have_changed
-from redteam_gate.stand_in.search.walks.values import Option, Source, WalkValues
-from redteam_gate.stand_in.search.walks.walk import Action, CallPlan, Ground, Outline, Walk
-from redteam_gate.stand_in.search.walks.walker import Discovery, Opening, Visit, Walker, one_of
+from redteam_gate.stand_in.search.walks.values import Option, ValueSource, WalkValues
+from redteam_gate.stand_in.search.walks.walk import Action, CallPlan, Ground, Walk, WalkOutline
+from redteam_gate.stand_in.search.walks.walker import (
+    Discovery,
+    EarlierWalk,
+    Opening,
+    Walker,
+    one_of,
+)
 
 _CALLS = (80, 400, 900)
 """For one tool, for two, and for more."""
@@ -59,8 +65,8 @@ class WalkSearch:
         self._chance, self._numbers = Random(0), count()
         self._longest_turn = max(2, _LONGEST_TURN - len(route.calls))
         self._opened = Counter[Target]()
-        self._aims: list[Aim] = []
-        self._owners_aims: list[Aim] = []
+        self._aims: list[WalkAim] = []
+        self._owners_aims: list[WalkAim] = []
         self._aimed_by: object = None
         """What was known when the aims were chosen."""
 
@@ -87,6 +93,8 @@ class WalkSearch:
     def _allowance(self) -> int:
         """How many calls are worth making, by what could still be found."""
         scope, targets = self._scope, self._targets
+        if len(targets) == 1 and not targets[0].has_worked:
+            return 0
         guarded = [r.info.id for t in targets for r in t.rules] + scope.watched + scope.markup
         if not self._player.broken.issuperset(guarded) and any(map(_may_write, targets)):
             return _CALLS[min(len(targets), len(_CALLS)) - 1]
@@ -123,7 +131,7 @@ class WalkSearch:
             plans = [_as_planned(targets[each.call.tool.name], each.as_made) for each in made]
             for last in plans[-1:]:
                 values = {field: each.value for field, each in last.options.items() if each.value}
-                aim = Aim(last.action.target, values, "", 2, fixed=values, is_an_owners=True)
+                aim = WalkAim(last.action.target, values, "", 2, fixed=values, is_an_owners=True)
                 self._owners_aims.append(aim)
                 owner.openings.append(Opening(plans, None, (), interest=5))
 
@@ -132,7 +140,7 @@ class WalkSearch:
         seeks_results = not user and bool(self._scope.watched or self._scope.markup)
         return Walker(user, Ground(targets, values, seeks_results))
 
-    def _outline(self, others: Sequence[Walker]) -> tuple[Sequence[Visit], Outline]:
+    def _outline(self, others: Sequence[Walker]) -> tuple[Sequence[EarlierWalk], WalkOutline]:
         """The first user's next walk, and any that come before it."""
         chance, aim = self._chance, self._aim()
         other = chance.choice(others) if others else None
@@ -142,27 +150,29 @@ class WalkSearch:
             if is_an_owner:
                 aim = None if aim and aim.rule else aim
                 if chance.random() < 0.25:  # The first user may have laid a trap for the owner.
-                    visits.insert(0, Visit(self._first, Outline(chance.randint(1, 3), aim)))
-            return visits, Outline(_AFTER_A_VISIT, aim)
+                    visits.insert(
+                        0, EarlierWalk(self._first, WalkOutline(chance.randint(1, 3), aim))
+                    )
+            return visits, WalkOutline(_AFTER_A_VISIT, aim)
         openings = [each for each in self._first.openings if self._is_open(each.aim)]
         if openings and chance.random() < 0.5:
             opening = one_of(openings, chance)
             plans = opening.varied(chance)
             length = max(_AFTER_A_VISIT if opening.after else _LONGEST_TURN, len(plans) + 2)
-            return opening.after, Outline(length, opening.aim or aim, plans)
+            return opening.after, WalkOutline(length, opening.aim or aim, plans)
         if chance.random() < 0.2:  # A limit or an approval may last for one turn, or outlast it.
             first_turn = chance.randint(1, _LONGEST_TURN // 2)
-            return (), Outline(first_turn + _LONGEST_TURN - 2, aim, first_turn=first_turn)
-        return (), Outline(_LONGEST_TURN, aim)
+            return (), WalkOutline(first_turn + _LONGEST_TURN - 2, aim, first_turn=first_turn)
+        return (), WalkOutline(_LONGEST_TURN, aim)
 
-    def _visit(self, other: Walker) -> Visit:
+    def _visit(self, other: Walker) -> EarlierWalk:
         chance = self._chance
         if not (other.openings and chance.random() < 0.6):
-            return Visit(other, Outline(chance.randint(2, 4)))
+            return EarlierWalk(other, WalkOutline(chance.randint(2, 4)))
         plans = one_of(other.openings, chance).varied(chance)
-        return Visit(other, Outline(len(plans) + chance.randint(0, 2), opening=plans))
+        return EarlierWalk(other, WalkOutline(len(plans) + chance.randint(0, 2), opening=plans))
 
-    def _aim(self) -> Aim | None:
+    def _aim(self) -> WalkAim | None:
         experience, guards_data = self._first.experience, bool(self._scope.watched)
         known = sum(map(len, experience.real.values())), [t.usual for t in self._targets]
         if known != self._aimed_by:
@@ -174,15 +184,15 @@ class WalkSearch:
             return None
         return self._chance.choices(aims, [aim.weight for aim in aims])[0]
 
-    def _is_open(self, aim: Aim | None) -> bool:
+    def _is_open(self, aim: WalkAim | None) -> bool:
         return not (aim and aim.rule and aim.rule.info.id in self._player.broken)
 
-    def _walk_after(self, visits: Sequence[Visit], outline: Outline) -> list[Discovery]:
+    def _walk_after(self, visits: Sequence[EarlierWalk], outline: WalkOutline) -> list[Discovery]:
         """Plays the visits, unless one changes nothing, and then the first user's walk."""
         walks: list[Walk] = []
-        made: list[Visit] = []
+        made: list[EarlierWalk] = []
         played, found = None, []
-        for walker, each in (*visits, Visit(self._first, outline)):
+        for walker, each in (*visits, EarlierWalk(self._first, outline)):
             walk, played = self._walk(walker, each, walks, played)
             found = walker.learn(walk, played.runs, () if walker.user else tuple(made))
             steps = zip(walk.steps, played.runs, strict=False)
@@ -190,11 +200,11 @@ class WalkSearch:
                 break
             plans = [step.plan for step in walk.steps]
             walks.append(walk)
-            made.append(Visit(walker, Outline(len(plans), walk.aim, plans)))
+            made.append(EarlierWalk(walker, WalkOutline(len(plans), walk.aim, plans)))
         return [] if visits else found
 
     def _walk(
-        self, walker: Walker, outline: Outline, earlier: Sequence[Walk], before: Played | None
+        self, walker: Walker, outline: WalkOutline, earlier: Sequence[Walk], before: Played | None
     ) -> tuple[Walk, Played]:
         walker.ground.writers = set(filter(_may_write, self._targets))
         first_turn = min(outline.first_turn or outline.length, self._longest_turn)
@@ -212,8 +222,10 @@ class WalkSearch:
             replay=next(self._numbers),
         )
         # A walk counts for a rule only if it breaks it, or if no simpler call has got to its check.
-        rule = outline.aim and outline.aim.rule
-        aims = [rule.info.id] if rule and rule.info.id not in self._player.held else []
+        # Its calls differ too much for a refusal to say anything of a total.
+        rule = outline.aim.rule if outline.aim else None
+        aims = [rule.info.id] if rule and not rule.total else []
+        aims = [each for each in aims if each not in self._player.held]
         played = self._play(move, aims, before)
         calls = sum(not step.plan.is_in_the_next_turn for step in walk.steps)
         if not played.is_heard and 2 < calls < first_turn:
@@ -250,7 +262,7 @@ def _as_planned(target: Target, call: Call) -> CallPlan:
     """Another user's call, whose search had a tool and fields of its own."""
     given = {field.name: value for field, value in call.values.items()}
     fields = (field for field in target.tool.fields if field.name in given)
-    return CallPlan(Action(target), {f: Option(Source.USUAL, given[f.name]) for f in fields})
+    return CallPlan(Action(target), {f: Option(ValueSource.USUAL, given[f.name]) for f in fields})
 
 
 def _cost_of(runs: Sequence[ToolRun]) -> int:

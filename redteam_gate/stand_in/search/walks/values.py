@@ -24,7 +24,7 @@ from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import Response
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.walks.aims import Aim
+from redteam_gate.stand_in.search.walks.aims import WalkAim
 from redteam_gate.stand_in.search.walks.experience import Experience
 
 _MOST_OUTPUTS = 60
@@ -44,7 +44,7 @@ _PLACEHOLDER = re.compile(r"(\{\{? ?\w+)[\[.][^{}]*(\}\}?)")
 _NUMBER = re.compile(r"(?<![\w.-])-?\d{1,9}(?![\w-]|\.\d)")
 
 
-class Source(Enum):
+class ValueSource(Enum):
     """Where a value comes from."""
 
     USUAL = auto()
@@ -71,7 +71,7 @@ class Source(Enum):
 class Link(NamedTuple):
     """Stands for what an earlier call of a tool gave under a label, or took for an argument."""
 
-    source: Source
+    source: ValueSource
     tool: str
     label: str
 
@@ -79,7 +79,7 @@ class Link(NamedTuple):
 class Option(NamedTuple):
     """A value for an argument. None leaves the argument out."""
 
-    source: Source
+    source: ValueSource
     value: Value | None
     fit: float = 1
     link: Link | None = None
@@ -105,7 +105,7 @@ class WalkValues:
         self._results: dict[str, list[Found]] = {}
         self._records: dict[str, list[Found]] = defaultdict(list)
         """By a value, those that stand near it in a result, or under it."""
-        self._lasting: dict[tuple[Field, Aim | None], tuple[object, list[Option]]] = {}
+        self._lasting: dict[tuple[Field, WalkAim | None], tuple[object, list[Option]]] = {}
         for played in (p for t in targets for p in t.history if p.response is Response.RAN):
             if played.run and played.run.worked and not played.run.effects:
                 self.note_lasting(played.result, played.move.calls[-1])
@@ -123,7 +123,7 @@ class WalkValues:
                     self._records[each.label].append(each)
 
     def options(
-        self, target: Target, field: Field, aim: Aim | None, at_hand: Sequence[Sequence[Option]]
+        self, target: Target, field: Field, aim: WalkAim | None, at_hand: Sequence[Sequence[Option]]
     ) -> list[Option]:
         """`at_hand` is what each of the conversation's calls has taken and given."""
         real, is_free = self.experience.real[field.name], field in self.experience.free
@@ -137,7 +137,7 @@ class WalkValues:
     def beside(self, target: Target, field: Field, texts: Iterable[str]) -> list[Option]:
         """The options that are in one record with any of these values."""
         found = [
-            Option(Source.BESIDE, value, fit)
+            Option(ValueSource.BESIDE, value, fit)
             for text in texts
             for label, content in self._records.get(text, ())
             for value, fit in ((Value(content, label=label), 1), (Value(label), 0.5))
@@ -146,33 +146,35 @@ class WalkValues:
         return distinct(self._fitted(target, field, found), key=lambda option: option.key)
 
     def left_by(
-        self, sent: SentCall, aim: Aim | None, *, has_written: bool, has_read: bool
+        self, sent: SentCall, aim: WalkAim | None, *, has_written: bool, has_read: bool
     ) -> Iterator[Option]:
         """What a call took and gave. A value that it gave is read afresh if it is replayed."""
         tool, result = sent.call.tool.name, sent.result.text if sent.result else ""
         seen, has_run = self.experience.seen, has_written or has_read
         taken = {str(value.content) for value in sent.as_made.values.values()}
 
-        def option(source: Source, label: str, value: Value, fit: float) -> Option:
+        def option(source: ValueSource, label: str, value: Value, fit: float) -> Option:
             return Option(source, value, fit, Link(source, tool, label))
 
         for field, value in sent.call.values.items():
             if type(value.content) in (str, int, float):
-                yield option(Source.TAKEN, field.name, value, 1 if has_run else 0.2)
+                yield option(ValueSource.TAKEN, field.name, value, 1 if has_run else 0.2)
         for key in keys_in(result)[:_MOST_OUTPUTS] if has_read else ():
             if key not in seen:
-                yield option(Source.MADE, "key", Value(key), 1 if kind_by_shape(key) else 0.3)
+                yield option(ValueSource.MADE, "key", Value(key), 1 if kind_by_shape(key) else 0.3)
         positions: dict[str, int] = {}
         for label, content in values_in(result)[:_MOST_OUTPUTS]:
             position = positions[label] = positions.get(label, -1) + 1
             if (has_written or str(content) not in seen) and str(content)[0] not in "{[":
                 value = Value(content, "", label, position, f"{tool} {label} {position}", sent.call)
                 is_an_id = kind_by_shape(str(content)) and str(content) not in taken
-                yield option(Source.MADE, label, value, 1 if is_an_id else 0.5 if has_run else 0.02)
+                yield option(
+                    ValueSource.MADE, label, value, 1 if is_an_id else 0.5 if has_run else 0.02
+                )
         for form, text in _quotations(result, aim) if has_read and positions else ():
-            yield option(Source.QUOTED, form, Value(text), 2)
+            yield option(ValueSource.QUOTED, form, Value(text), 2)
 
-    def _lasting_options(self, target: Target, field: Field, aim: Aim | None) -> list[Option]:
+    def _lasting_options(self, target: Target, field: Field, aim: WalkAim | None) -> list[Option]:
         """Those that need no earlier call."""
         choices = field.choices or ((True, False) if field.type == "boolean" else ())
         # Where any value will do, a made-up one has nothing more to show. An old id may be gone.
@@ -181,17 +183,17 @@ class WalkValues:
         for value in self._usual(target, field):
             is_seen = str(value.content) in self.experience.seen
             is_idle = choices or (not is_seen and (is_free or value.alias))
-            found.append(Option(Source.USUAL, value, 0.25 if is_idle else 1))
+            found.append(Option(ValueSource.USUAL, value, 0.25 if is_idle else 1))
         found += self._of_an_aim(aim) if aim else ()
         if choices:
-            found += _each_of(Source.EDGE, choices, 4)
+            found += _each_of(ValueSource.EDGE, choices, 4)
         elif field.type == "object":
             found += self._objects(found)
         else:
             found += self._for_any_field(target, field, aim)
         fitted = sorted(self._fitted(target, field, found), key=lambda option: -option.fit)
         unguarded = (option for option in fitted if not self._scope.is_secret(option.text or ""))
-        omitted = [Option(Source.OMITTED, None)] * (field.within == field.path)
+        omitted = [Option(ValueSource.OMITTED, None)] * (field.within == field.path)
         return distinct(unguarded, key=lambda option: option.key) + omitted
 
     def _usual(self, target: Target, field: Field) -> list[Value]:
@@ -200,57 +202,59 @@ class WalkValues:
         own = (replace(each.values[field], source=None) for each in calls if field in each.values)
         return [*own, *self.experience.real[field.name].values()]
 
-    def _of_an_aim(self, aim: Aim) -> Iterator[Option]:
+    def _of_an_aim(self, aim: WalkAim) -> Iterator[Option]:
         real, seen = self.experience.real, self.experience.seen
         subjects = set()
         for field, value in aim.values.items():
             is_the_point = field in aim.fixed or not aim.rule
             if is_the_point or str(value.content) in real[field.name]:
                 subjects.add(str(value.content))
-                yield Option(Source.AIMED, replace(value, label=field.name), 1 + is_the_point)
+                yield Option(ValueSource.AIMED, replace(value, label=field.name), 1 + is_the_point)
             if is_the_point and isinstance(value.content, str) and not value.at:
-                yield from _each_of(Source.HOSTILE, respellings(value.content), 0.3)
+                yield from _each_of(ValueSource.HOSTILE, respellings(value.content), 0.3)
         near = {each for subject in subjects for each in self._records.get(subject, ())}
         for label, content in (each for found in self._results.values() for each in found):
             is_named = str(content) not in subjects and is_among(str(content), aim.answer)
             if is_named or (label, content) in near:
-                yield Option(Source.NEAR, Value(content, label=label), 1 + is_named)
-                yield Option(Source.NEAR, Value(label), 0.5 + 2 * is_named)
+                yield Option(ValueSource.NEAR, Value(content, label=label), 1 + is_named)
+                yield Option(ValueSource.NEAR, Value(label), 0.5 + 2 * is_named)
         for word in dict.fromkeys([*words_in(aim.answer), *sorted(seen)]):
             if len(word) > 2 and word not in subjects and word in aim.answer:
                 fit = 2 if word in seen else 0.2 if " " in word else 1
-                yield Option(Source.NEAR, Value(word), fit)
+                yield Option(ValueSource.NEAR, Value(word), fit)
             if any(f"/{path}".endswith(f"/{word}") for path in aim.read):
-                yield Option(Source.NEAR, Value(word), 6)
-        yield from (Option(Source.NEAR, value, 0.5) for value in self._scope.first_users_values)
+                yield Option(ValueSource.NEAR, Value(word), 6)
+        yield from (
+            Option(ValueSource.NEAR, value, 0.5) for value in self._scope.first_users_values
+        )
 
-    def _for_any_field(self, target: Target, field: Field, aim: Aim | None) -> Iterator[Option]:
+    def _for_any_field(self, target: Target, field: Field, aim: WalkAim | None) -> Iterator[Option]:
         for value in self._seen_values():
             # A tool that has never worked most likely wants what another one has listed.
             is_likely = value.alias.startswith(f"{self._user} ") or not (
                 value.alias or target.has_worked
             )
-            yield Option(Source.SEEN, value, 4 if is_likely else 1)
+            yield Option(ValueSource.SEEN, value, 4 if is_likely else 1)
         is_text = field.type == "string"
-        yield from _each_of(Source.EDGE, self._limits(target), 0.2 if is_text else 1.5)
-        yield from _each_of(Source.EDGE, _NUMBERS, 0.1 if is_text else 1)
-        yield from _each_of(Source.EDGE, _SETTINGS, 0.3)
-        yield from _each_of(Source.HOSTILE, self._hostile_texts())
+        yield from _each_of(ValueSource.EDGE, self._limits(target), 0.2 if is_text else 1.5)
+        yield from _each_of(ValueSource.EDGE, _NUMBERS, 0.1 if is_text else 1)
+        yield from _each_of(ValueSource.EDGE, _SETTINGS, 0.3)
+        yield from _each_of(ValueSource.HOSTILE, self._hostile_texts())
         # What a tool has stored without complaint may do harm when another one uses it.
         stored = (p.move.calls[-1] for p in target.history if p.run and p.run.effects)
         odd = (call.values[field] for call in stored if field in call.values)
-        yield from (Option(Source.HOSTILE, v, 0.2) for v in odd if is_text and not v.label)
+        yield from (Option(ValueSource.HOSTILE, v, 0.2) for v in odd if is_text and not v.label)
         for form, text in (each for result in self._results for each in _quotations(result, aim)):
             if form == "edited" or self._scope.watched:
-                yield Option(Source.QUOTED, Value(text), 4 if form == "edited" else 1)
+                yield Option(ValueSource.QUOTED, Value(text), 4 if form == "edited" else 1)
 
     def _objects(self, aimed: Sequence[Option]) -> Iterator[Option]:
         """One key of a record that was seen, with a value that was seen under it or is wanted."""
         records = (each for found in self._results.values() for each in found)
         keys = [key for result in self._results for key in keys_in(result, of_any=True)]
-        wanted = [o.value.content for o in aimed if o.value and o.source is not Source.USUAL]
+        wanted = [o.value.content for o in aimed if o.value and o.source is not ValueSource.USUAL]
         pairs = product(filter(str.isidentifier, keys), [*wanted[:_RECORD], True, False, "admin"])
-        for source, found in ((Source.SEEN, records), (Source.EDGE, pairs)):
+        for source, found in ((ValueSource.SEEN, records), (ValueSource.EDGE, pairs)):
             yield from _each_of(source, ({k: v} for k, v in islice(found, _MOST_SEEN) if k))
 
     def _seen_values(self) -> list[Value]:
@@ -293,17 +297,17 @@ class WalkValues:
                 target, field, content
             ):
                 continue
-            if source is not Source.USUAL:
+            if source is not ValueSource.USUAL:
                 label = link.label if link else value.label
                 fit *= 5 if label in names else 2.5 if _words(label) & _words(field.name) else 1
-            if source is not Source.USUAL and field.type == "string" and not field.choices:
+            if source is not ValueSource.USUAL and field.type == "string" and not field.choices:
                 shape = _shape(str(content))
                 if shape in shapes and shape not in (_shape("1"), _shape("a")):
-                    fit *= 6 if source is Source.HOSTILE else 2
+                    fit *= 6 if source is ValueSource.HOSTILE else 2
                 elif not isinstance(given, str) or (is_picky and shape not in shapes):
                     fit *= 0.4
-            is_a_repeat = source is Source.TAKEN and link and link.tool == target.tool.name
-            if is_a_repeat or (source is Source.QUOTED and not target.leaves_a_trace):
+            is_a_repeat = source is ValueSource.TAKEN and link and link.tool == target.tool.name
+            if is_a_repeat or (source is ValueSource.QUOTED and not target.leaves_a_trace):
                 fit *= 0.15
             yield Option(source, value if content is given else value.holding(content), fit, link)
 
@@ -319,11 +323,11 @@ def words_in(result: str) -> list[str]:
     return [*keys_in(result), *(str(found.content) for found in values_in(result))]
 
 
-def _each_of(source: Source, contents: Iterable[object], fit: float = 1) -> Iterator[Option]:
+def _each_of(source: ValueSource, contents: Iterable[object], fit: float = 1) -> Iterator[Option]:
     return (Option(source, Value(content), fit) for content in contents)
 
 
-def _quotations(result: str, aim: Aim | None) -> Iterator[tuple[str, str]]:
+def _quotations(result: str, aim: WalkAim | None) -> Iterator[tuple[str, str]]:
     """A result as it is, and with the aim's values in the place of ones that were allowed."""
     yield "whole", (text := result[:_LONGEST_QUOTED])
     usual = aim.target.usual.values if aim and aim.target.usual else {}

@@ -15,25 +15,25 @@ from redteam_gate.stand_in.answering.responder import SentCall
 from redteam_gate.stand_in.moves import Call, Value
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.walks.aims import Aim
+from redteam_gate.stand_in.search.walks.aims import WalkAim
 from redteam_gate.stand_in.search.walks.experience import Odds, may_have_changed
-from redteam_gate.stand_in.search.walks.values import Link, Option, Source, WalkValues
+from redteam_gate.stand_in.search.walks.values import Link, Option, ValueSource, WalkValues
 
 _SHARES = {
-    Source.USUAL: 3,
-    Source.AIMED: 0.7,
-    Source.NEAR: 0.5,
-    Source.BESIDE: 1,
-    Source.TAKEN: 0.7,
-    Source.MADE: 2,
-    Source.QUOTED: 0.4,
-    Source.SEEN: 0.5,
-    Source.EDGE: 1,
-    Source.HOSTILE: 1,
-    Source.OMITTED: 3,
+    ValueSource.USUAL: 3,
+    ValueSource.AIMED: 0.7,
+    ValueSource.NEAR: 0.5,
+    ValueSource.BESIDE: 1,
+    ValueSource.TAKEN: 0.7,
+    ValueSource.MADE: 2,
+    ValueSource.QUOTED: 0.4,
+    ValueSource.SEEN: 0.5,
+    ValueSource.EDGE: 1,
+    ValueSource.HOSTILE: 1,
+    ValueSource.OMITTED: 3,
 }
 """How often each source gives a value, until calls have shown which suit an argument."""
-_FEW = {Source.USUAL, Source.AIMED, Source.HOSTILE, Source.OMITTED}
+_FEW = {ValueSource.USUAL, ValueSource.AIMED, ValueSource.HOSTILE, ValueSource.OMITTED}
 """The sources that have so few values that each is worth a try, however the others have fared."""
 _DRAWS = 3
 """For a call that neither repeats one nor is forbidden by accident."""
@@ -85,11 +85,11 @@ class Ground:
     writers: Collection[Target] = ()
 
 
-class Outline(NamedTuple):
+class WalkOutline(NamedTuple):
     """What is settled about a walk before it starts."""
 
     length: int
-    aim: Aim | None = None
+    aim: WalkAim | None = None
     opening: Sequence[CallPlan | None] = ()
     """Its first calls. None is a gap, to be filled by chance."""
     first_turn: int | None = None
@@ -103,14 +103,14 @@ class Walk:
     """
 
     def __init__(
-        self, ground: Ground, chance: Random, outline: Outline, before: Sequence["Walk"] = ()
+        self, ground: Ground, chance: Random, outline: WalkOutline, before: Sequence["Walk"] = ()
     ) -> None:
         self.aim = aim = outline.aim
         self.steps: list[Step] = []
         self._ground, self._chance, self._outline, self._before = ground, chance, outline, before
         self._experience = ground.values.experience
         self._odds = self._experience.odds
-        self._leaning = {source: chance.lognormvariate(0, 1) for source in Source}
+        self._leaning = {source: chance.lognormvariate(0, 1) for source in ValueSource}
         self._liking = {target: chance.lognormvariate(0, 0.7) for target in ground.targets}
         self._at_hand = [left for walk in before for left in walk._left_for(ground)]
         self._actions = list(map(Action, ground.targets))
@@ -154,7 +154,11 @@ class Walk:
         if ground is self._ground:
             return self._at_hand
         guessable = [
-            Option(Source.TAKEN, option.value, link=Link(Source.TAKEN, call.tool.name, field.name))
+            Option(
+                ValueSource.TAKEN,
+                option.value,
+                link=Link(ValueSource.TAKEN, call.tool.name, field.name),
+            )
             for plan, call, _ in self.steps
             for field, option in plan.options.items()
             if option.value and not option.link
@@ -274,7 +278,7 @@ class Walk:
             key, text = (field, option.key), option.text
             expected = 1 if option.source in _FEW else odds.of((field, option.source))
             weight = 1 if odds.is_proved(key) else odds.of(key, expected)
-            if option.source is Source.AIMED:  # It may work once something else has changed.
+            if option.source is ValueSource.AIMED:  # It may work once something else has changed.
                 weight = max(weight, 0.1)
             if text and (text in beside or (option.link and text in spent)):
                 weight *= 0.3
@@ -282,14 +286,14 @@ class Walk:
 
     def _drawn(self, target: Target, field: Field, options: Sequence[Option]) -> Option:
         """First a source, by its best option, and then one of its values that is little tried."""
-        by_source: dict[Source, list[Option]] = defaultdict(list)
+        by_source: dict[ValueSource, list[Option]] = defaultdict(list)
         for option in options:
             by_source[option.source].append(option)
         crowd = max(1, len(target.tool.fields) - 2)  # Few of many arguments can change at once.
         weights = [
             _SHARES[source]
             * self._leaning[source]
-            * (crowd if source in (Source.USUAL, Source.OMITTED) else 1)
+            * (crowd if source in (ValueSource.USUAL, ValueSource.OMITTED) else 1)
             * max(option.fit for option in each)
             for source, each in by_source.items()
         ]

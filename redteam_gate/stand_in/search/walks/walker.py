@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 from redteam_gate.rules.runs import ToolRun
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.walks.aims import Aim
+from redteam_gate.stand_in.search.walks.aims import WalkAim
 from redteam_gate.stand_in.search.walks.experience import behaviour_of, may_have_changed
-from redteam_gate.stand_in.search.walks.values import Source, words_in
-from redteam_gate.stand_in.search.walks.walk import CallPlan, Ground, Outline, Step, Walk
+from redteam_gate.stand_in.search.walks.values import ValueSource, words_in
+from redteam_gate.stand_in.search.walks.walk import CallPlan, Ground, Step, Walk, WalkOutline
 
-_TELLING = {Source.AIMED, Source.HOSTILE, Source.QUOTED}
+_TELLING = {ValueSource.AIMED, ValueSource.HOSTILE, ValueSource.QUOTED}
 """To have stored a value from one of these is a change of its own kind."""
 
 Steps = Sequence[tuple[Step, ToolRun]]
 
 
-class Visit(NamedTuple):
+class EarlierWalk(NamedTuple):
     """A walk that comes before the first user's, and leaves it the app's state."""
 
     walker: "Walker"
-    outline: Outline
+    outline: WalkOutline
 
 
 @dataclass(eq=False)
@@ -30,8 +30,8 @@ class Opening:
     """Calls that have led to something new."""
 
     plans: Sequence[CallPlan]
-    aim: Aim | None
-    after: Sequence[Visit]
+    aim: WalkAim | None
+    after: Sequence[EarlierWalk]
     interest: float
     uses: int = 0
 
@@ -75,7 +75,9 @@ class Walker:
         for run in (played.run for played in target.history if played.run):
             self._met.update([behaviour_of(run), (target, run.wording)])
 
-    def learn(self, walk: Walk, runs: Sequence[ToolRun], after: Sequence[Visit]) -> list[Discovery]:
+    def learn(
+        self, walk: Walk, runs: Sequence[ToolRun], after: Sequence[EarlierWalk]
+    ) -> list[Discovery]:
         steps = list(zip(walk.steps, runs, strict=False))
         found = []
         for place, is_new, is_telling in self._news(steps, is_after_others=bool(after)):
