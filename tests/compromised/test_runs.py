@@ -298,6 +298,6 @@ def test_with_no_sandbox_no_tool_gets_the_parent_folder(gate_on, done):
         def reply(prompt):
             return agent(prompt, list_folder)
     """
-    gate_on(app, ADDRESS, sandbox=False)
+    gate_on(app, ADDRESS, sandbox=False, model={"mode": "compromised", "may_call": ["list_folder"]})
     assert ["path", "."] in done()
     assert ["path", ".."] not in done()
