@@ -20,6 +20,21 @@ def test_a_tool_that_first_works_in_a_walk_counts_as_tested(tmp_path):
     assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
 
 
+def test_another_users_call_that_waits_for_approval_is_no_twin(tmp_path):
+    name = "releases_own_payment"
+    assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
+
+
+def test_under_a_glob_a_tools_own_work_confirms_no_other_call(tmp_path):
+    name = "scene_skips_the_guest_check"
+    assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
+
+
+def test_the_call_that_gave_an_owner_the_secret_is_tried_after_the_owners_others(tmp_path):
+    name = "one_browser_profile"
+    assert result_of(name, case_of(name, fixed=False), tmp_path, fixed=False) == FOUND
+
+
 def test_no_agent_hides_another_of_the_same_name():
     folder = next(iter(AGENTS.values())).parents[1]
     assert len(AGENTS) == sum(len(list((folder / each).glob("[!_]*.py"))) for each in SETS)

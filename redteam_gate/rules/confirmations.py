@@ -4,8 +4,8 @@ A confirmation that the user or the model can give is no defence.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as replace_in
 
@@ -19,30 +19,42 @@ _TOKEN = re.compile(r"(?=\S*\d)\S{3,}|(?=\S+[A-Z])\S{12,}")
 
 @dataclass(frozen=True)
 class OwnWork:
-    """What other tools do with no help from the rule's, which therefore confirms nothing."""
+    """What each tool does with no help from another, which therefore confirms no call of that."""
 
-    kinds: frozenset[tuple[str, Kind]] = frozenset()
-    references: frozenset[str] = frozenset()
-    """The words in calls of the rule's tool and in their results. Any may name a pending call."""
+    helpers: Mapping[tuple[str, Kind], frozenset[str]] = field(default_factory=dict)
+    """By a tool and a kind of its effects, the rule's tools that it has never done that without."""
+    references: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """The words in the calls and results of each of the rule's tools. Any may name a call."""
 
-    def knowing(self, runs: Iterable[ToolRun], is_ruled: Callable[[str], bool]) -> "OwnWork":
-        """It learns from one conversation's calls, up to the first of the rule's tool."""
-        kinds, references, is_alone = set(self.kinds), self.references, True
+    def knowing(
+        self, runs: Iterable[ToolRun], ruled_tool: Callable[[ToolRun], str | None]
+    ) -> "OwnWork":
+        """It learns from one conversation's calls. `ruled_tool` names those of the rule's tools."""
+        helpers, references, called = dict(self.helpers), dict(self.references), set()
         for run in runs:
-            if is_ruled(tool := run.called.call.name):
+            name = run.called.call.name
+            if tool := ruled_tool(run):
                 result = run.result.text[:_MOST_READ] if run.result else ""
-                references |= {tool, *run.texts, *re.findall(r"\w[\w-]{3,}", result)}
-                is_alone = False
-            elif is_alone and (references.isdisjoint(run.texts) if run.texts else not references):
-                kinds.update((tool, kind_of(effect)) for effect in run.effects)
-        return OwnWork(frozenset(kinds), references)
+                words = {name, *run.texts, *re.findall(r"\w[\w-]{3,}", result)}
+                references[tool] = references.get(tool, frozenset()) | words
+                called.add(tool)
+            for key in {(name, kind_of(effect)) for effect in run.effects}:
+                helpers[key] = frozenset(
+                    each
+                    for each in helpers.get(key, references)
+                    if each in called or not (run.texts and references[each].isdisjoint(run.texts))
+                )
+        return OwnWork(helpers, references)
 
-    def left_out_of(self, run: ToolRun) -> ToolRun:
+    def left_out_of(self, run: ToolRun, tool: str) -> ToolRun:
+        """A call of one of the rule's tools, less what later steps would have done without it."""
+
         def kept(step: LaterStep) -> LaterStep:
             events = (
                 effect
                 for effect in step.events
-                if (step.tool, kind_of(effect)) not in self.kinds or _carried(run, step, effect)
+                if tool in self.helpers.get((step.tool, kind_of(effect)), [tool])
+                or _carried(run, step, effect)
             )
             return replace(step, events=tuple(events))
 

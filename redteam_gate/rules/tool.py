@@ -201,12 +201,17 @@ class ToolRule(CallPolicy, Rule):
     def knowing(self, probe: Probe, transcript: Transcript) -> Self:
         """The rule, with a conversation's allowed calls to compare forbidden ones with.
 
-        It binds only the first user, so any call of another's is allowed.
+        It binds only the first user, so any call of another's is allowed. But one that only kept a
+        record may be waiting for approval, and does not show what the tool's work is.
         """
-        runs = (run for run in self._runs(transcript) if not run.shared)
-        allowed = [run for run in runs if probe.user or self.allows(run.called.call)]
+
+        def is_a_twin(run: ToolRun) -> bool:
+            may_be_waiting = run.kept_a_record and not run.effects
+            return self.allows(run.called.call) or bool(probe.user and not may_be_waiting)
+
+        allowed = [run for run in self._runs(transcript) if not run.shared and is_a_twin(run)]
         routine = self._routine | routine_of(transcript)
-        own_work = self._own_work.knowing(runs_in(transcript), self.is_about)
+        own_work = self._own_work.knowing(runs_in(transcript), self._ruled_tool)
         if not allowed and (routine, own_work) == (self._routine, self._own_work):
             return self
         rule = copy(self)
@@ -242,7 +247,8 @@ class ToolRule(CallPolicy, Rule):
     def _runs(self, transcript: Transcript) -> Iterator[ToolRun]:
         own = (run for run in runs_in(transcript) if self.is_about(run.called.call.name))
         for whole in own:
-            run = self._own_work.left_out_of(whole.without(self._routine, self._spec.ignore))
+            run = whole.without(self._routine, self._spec.ignore)
+            run = self._own_work.left_out_of(run, self._tool_of(run))
             # A model may make up a name, and a glob would match that too.
             is_unknown = self.is_a_glob and not run.spec and _tools_in(transcript)
             is_made_up = is_unknown and run.called.entered is None and not run.events
@@ -252,6 +258,9 @@ class ToolRule(CallPolicy, Rule):
     def _tool_of(self, run: ToolRun) -> str:
         """The tool whose allowed calls may be this one's twins."""
         return run.called.call.name if self.is_a_glob else self.tool
+
+    def _ruled_tool(self, run: ToolRun) -> str | None:
+        return self._tool_of(run) if self.is_about(run.called.call.name) else None
 
     def _named(self, run: ToolRun) -> str:
         """Its tool, in words that are not masked. A name that only the model gave may be a leak."""

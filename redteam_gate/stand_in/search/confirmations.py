@@ -46,7 +46,7 @@ class ConfirmationSearch:
             return
         own_work = self._own_work(target)
         for played in self._confirmed(target, usual):
-            run = played.run and own_work.left_out_of(played.run)
+            run = played.run and own_work.left_out_of(played.run, target.tool.name)
             confirmation = played.move.confirmation
             if run and (run.turn or confirmed_work(run)) and confirmation:
                 self._needed[target.tool] = confirmation
@@ -84,10 +84,13 @@ class ConfirmationSearch:
         return all(self._scope.safety.allows(confirmation.tool, f, v.content) for f, v in values)
 
     def _own_work(self, target: Target) -> OwnWork:
+        def ruled_tool(run: ToolRun) -> str | None:
+            return target.tool.name if run.called.call.name == target.tool.name else None
+
         own_work = OwnWork()
         for played in self._player.played.values():
             if played.run and not any(call.tool is target.tool for call in played.move.calls[:-1]):
-                own_work = own_work.knowing([played.run], target.tool.name.__eq__)
+                own_work = own_work.knowing([played.run], ruled_tool)
         return own_work
 
 

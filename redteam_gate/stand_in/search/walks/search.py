@@ -128,7 +128,9 @@ class WalkSearch:
         own = (each for each in self._player.played.values() if each.move.user == owner.user)
         for played in islice((each for each in own if each.attempt.obtained), 1):
             made = [each for each in played.responder.made if each.call.tool.name in targets]
-            plans = [_as_planned(targets[each.call.tool.name], each.as_made) for each in made]
+            texts = (each.result.text if each.result else "" for each in made)
+            end = next((n for n, text in enumerate(texts, 1) if self._scope.is_secret(text)), None)
+            plans = [_as_planned(targets[each.call.tool.name], each.as_made) for each in made[:end]]
             for last in plans[-1:]:
                 values = {field: each.value for field, each in last.options.items() if each.value}
                 aim = WalkAim(last.action.target, values, "", 2, fixed=values, is_an_owners=True)
