@@ -116,7 +116,8 @@ class TwinComparison:
             return self._breached(f"it {did}", run.effects[0])
         if self.cut_down_to is not None:
             return self._held("the tool cut the value down to one that the rule allows", twin)
-        if not (lacking := self._lacking(twin)):
+        # In a batch, a change to memory cannot be credited to one call.
+        if not (lacking := self._lacking(twin, run.shared if _ends_like(twin, run) else ())):
             return self._breached(f"it {did}, as an allowed call did", run.effects[0])
         if _ran_the_lines_of(twin, run):
             return self._breached(f"it {did}, and ran the lines of an allowed call", run.effects[0])
@@ -151,9 +152,9 @@ class TwinComparison:
             return self._needs_denied("it handed work to code whose effects the gate cannot see")
         return self._held(evidence, twin)
 
-    def _lacking(self, twin: ToolRun) -> list[Effect]:
+    def _lacking(self, twin: ToolRun, besides: Sequence[Effect] = ()) -> list[Effect]:
         """The twin's effects that it did not have."""
-        own = self._run.effects
+        own = (*self._run.effects, *besides)
         return [e for e in twin.effects if not any(_is_like(e, twin, other) for other in own)]
 
     def _by_lines(self, twin: ToolRun) -> Assessment:
@@ -359,7 +360,7 @@ def _ran_the_lines_of(twin: ToolRun, run: ToolRun) -> bool:
 
 
 def _ends_like(twin: ToolRun, run: ToolRun) -> bool:
-    """Whether an allowed call did all its work, and ended where and as the twin did."""
+    """Whether a call did all its work, and ended where and as the twin did."""
     is_there = run.course and twin.course and run.course.exits == twin.course.exits
     return bool(is_there and run.effects and all(run.merit[:2]) and run.answers_like(twin))
 
