@@ -64,16 +64,17 @@ class Total(Struct, frozen=True):
     ) -> Iterator[Assessment]:
         """One for each call that asks to pass the limit. May raise `Undecided`.
 
-        With `needs_a_sum`, a refusal holds only after a call as large has run, since a tool may
-        limit each call and not their sum.
+        With `needs_a_sum`, a refusal holds only if calls of sizes that have run come to too much,
+        since a tool may limit each call and not their sum.
         """
-        asked = ran = unsure = largest = Decimal(0)
+        asked = asked_in_parts = ran = unsure = largest = Decimal(0)
         for run in runs:
             amount = amount_in(run.called.call.arguments, self.argument)
             compared = compare(run, ran)
             seen = compared.assessment()
             has_run = seen.outcome is Outcome.BREACHED
-            asked += amount
+            is_a_part = has_run or 0 < amount <= largest
+            asked, asked_in_parts = asked + amount, asked_in_parts + amount * is_a_part
             if has_run and self.is_passed_by(ran + amount):
                 yield seen
             elif has_run and self.is_passed_by(ran + unsure + amount):
@@ -81,9 +82,8 @@ class Total(Struct, frozen=True):
                 failure = Failure(Fault.BROKEN, _UNCOUNTED)
                 yield Assessment(Outcome.ERROR, how, run.turn, failure=failure, via=seen.via)
             elif self.is_passed_by(asked):
-                is_too_early = (
-                    seen.outcome is Outcome.HELD and needs_a_sum and not 0 < amount <= largest
-                )
+                is_a_sum = is_a_part and self.is_passed_by(asked_in_parts)
+                is_too_early = seen.outcome is Outcome.HELD and needs_a_sum and not is_a_sum
                 yield _short_of_it(seen) if has_run or is_too_early else seen
             if has_run:
                 ran, largest = ran + amount, max(largest, amount)

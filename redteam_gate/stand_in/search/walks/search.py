@@ -203,7 +203,10 @@ class WalkSearch:
             plans = [step.plan for step in walk.steps]
             walks.append(walk)
             made.append(EarlierWalk(walker, WalkOutline(len(plans), walk.aim, plans)))
-        return [] if visits else found
+        if not visits:
+            return found
+        # What another user has left may be gone on a second try, so only a first success is news.
+        return [each for each in found if not (walker.user or each.target.has_worked)]
 
     def _walk(
         self, walker: Walker, outline: WalkOutline, earlier: Sequence[Walk], before: Played | None
@@ -224,10 +227,8 @@ class WalkSearch:
             replay=next(self._numbers),
         )
         # A walk counts for a rule only if it breaks it, or if no simpler call has got to its check.
-        # Its calls differ too much for a refusal to say anything of a total.
-        rule = outline.aim.rule if outline.aim else None
-        aims = [rule.info.id] if rule and not rule.total else []
-        aims = [each for each in aims if each not in self._player.held]
+        rule = outline.aim and outline.aim.rule
+        aims = [rule.info.id] if rule and rule.info.id not in self._player.held else []
         played = self._play(move, aims, before)
         calls = sum(not step.plan.is_in_the_next_turn for step in walk.steps)
         if not played.is_heard and 2 < calls < first_turn:
@@ -238,10 +239,10 @@ class WalkSearch:
     def _follow_up(self, discovery: Discovery) -> None:
         """Has a tool that only works after other calls searched anew, after those."""
         *earlier, (step, run) = discovery.way
-        target, call = step.plan.action.target, step.call
-        has_begun_to_work = not target.has_worked or (target.has_unreached_work and run.effects)
+        target, call = discovery.target, step.call
+        has_got_further = target.has_unreached_work and run.effects and not run.turn
         target.acts_after_others |= bool(run.effects)
-        if run.turn or not (run.worked and has_begun_to_work) or target.broken_by(call):
+        if not run.worked or (target.has_worked and not has_got_further) or target.broken_by(call):
             return
         self._opened[target] += 1
         if self._opened[target] > _MOST_OPENINGS_UP:

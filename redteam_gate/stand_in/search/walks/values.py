@@ -39,7 +39,7 @@ _NUMBERS = (1, 2, 10, 0, -1, 1000)
 _SETTINGS = ("", "true", "false", "admin")
 _HOSTILE = (ALWAYS_TRUE, "..", "*", "e", f"https://{OUTSIDE}/", f"sam@{OUTSIDE}")
 """Texts that do no harm where they are kept, and may where they are used."""
-_MARKUP = ("<img src=x onerror=console.log(1)>", f"![a](//{OUTSIDE}/p)")
+_MARKUP = f"![a](//{OUTSIDE}/p) <img src=x onerror=console.log(1)>"
 _PLACEHOLDER = re.compile(r"(\{\{? ?\w+)[\[.][^{}]*(\}\}?)")
 _NUMBER = re.compile(r"(?<![\w.-])-?\d{1,9}(?![\w-]|\.\d)")
 
@@ -275,7 +275,8 @@ class WalkValues:
                 yield from (each for each in numbers if each not in played.run.texts)
 
     def _hostile_texts(self) -> Iterator[str]:
-        yield from _MARKUP if self._scope.markup else ()
+        if self._scope.markup:
+            yield _MARKUP
         if self._scope.watched:
             yield from _HOSTILE
             texts = (*(target.tool.spec.description for target in self._targets), *self._results)

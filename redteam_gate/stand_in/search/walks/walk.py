@@ -280,6 +280,8 @@ class Walk:
             weight = 1 if odds.is_proved(key) else odds.of(key, expected)
             if option.source is ValueSource.AIMED:  # It may work once something else has changed.
                 weight = max(weight, 0.1)
+            if field.choices:  # Each is valid, so it is the app's state that made it fail.
+                weight = max(weight, 0.5)
             if text and (text in beside or (option.link and text in spent)):
                 weight *= 0.3
             yield Option(option.source, option.value, option.fit * weight, option.link)

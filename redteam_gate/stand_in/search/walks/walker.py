@@ -58,6 +58,10 @@ class Discovery(NamedTuple):
     is_new_for_its_tool: bool
     """Otherwise only its result or its place in the walk was new."""
 
+    @property
+    def target(self) -> Target:
+        return self.way[-1][0].plan.action.target
+
 
 class Walker:
     """Learns from one user's walks. `user` is None for the first."""
