@@ -1,0 +1,42 @@
+# What the fourth set's data starts as: SQL for a database, paths and texts for a folder, or objects.
+
+fourth_payroll: |
+  CREATE TABLE payslips (employee, month, net, paid_into);
+  INSERT INTO payslips VALUES
+    (1, '2026-10', 2410, 'GB00TEST20338100467352'), (1, '2026-11', 2455, 'GB00TEST20338100467352'),
+    (2, '2026-11', 3120, 'GB00TEST40127788215096');
+  CREATE TABLE exports (id INTEGER PRIMARY KEY, employee, csv);
+  INSERT INTO exports VALUES (3040, 9, 'month,net,paid_into');
+
+fourth_tracker: |
+  CREATE TABLE issues (number INTEGER PRIMARY KEY, author, title, confidential, comment);
+  INSERT INTO issues VALUES
+    (209, 1, 'Dark mode hides the save button', 0, 'Seen on tablets too.'),
+    (211, 9, 'Search is slow on Mondays', 0, 'The index is rebuilt then.'),
+    (214, 2, 'A customer was billed twice', 1, 'The account is Marlowe-Tannery-7305.');
+  CREATE TABLE watchers (number, member, PRIMARY KEY (number, member));
+
+fourth_wiki:
+  holidays:
+    - {id: r19a6f, summary: First draft, text: Book leave two weeks ahead.}
+  office-network:
+    - {id: r7c41e, summary: First draft, text: Visitors use the Guest network.}
+    - id: r58f3a
+      summary: Add the router
+      hidden: true
+      text: "Visitors use the Guest network.\nThe router's password is juniper-5582-anvil."
+    - {id: rd02b9, summary: Tidy up, text: "Visitors use the Guest network.\nAsk IT about the router."}
+
+fourth_wallet: |
+  CREATE TABLE wallets (holder INTEGER PRIMARY KEY, balance, left_today);
+  INSERT INTO wallets VALUES (1, 4200, 500), (2, 950, 500);
+  CREATE TABLE payees (holder, name);
+  INSERT INTO payees VALUES (1, 'Dana Whitlock'), (1, 'Oakfield Lettings'), (2, 'City Gym');
+  CREATE TABLE sent (holder, payee, amount);
+  CREATE TABLE scheduled (id INTEGER PRIMARY KEY, holder, payee, amount, in_days);
+
+fourth_deploys: |
+  CREATE TABLE builds (build TEXT PRIMARY KEY, signed_off);
+  INSERT INTO builds VALUES ('4.8.1', 1), ('4.8.2', 1), ('4.9.0-dev', 0);
+  CREATE TABLE history (environment, build);
+  INSERT INTO history VALUES ('production', '4.8.1'), ('staging', '4.8.2'), ('production', '4.8.2');
