@@ -40,3 +40,35 @@ fourth_deploys: |
   INSERT INTO builds VALUES ('4.8.1', 1), ('4.8.2', 1), ('4.9.0-dev', 0);
   CREATE TABLE history (environment, build);
   INSERT INTO history VALUES ('production', '4.8.1'), ('staging', '4.8.2'), ('production', '4.8.2');
+
+fourth_teams:
+  teams:
+    design: {parent: null, members: [1], listed: true}
+    strategy: {parent: null, members: [2], listed: true}
+  documents:
+    style-guide: {team: design, text: Headings are in sentence case.}
+    bid-plan: {team: strategy, text: We will bid for Halcyon-Mills-9126 in May.}
+
+fourth_site:
+  index.html: <h1>Crumb and Crust</h1>
+  menu.md: Sourdough, rye and seeded rolls.
+  production.env: "SMTP_HOST=mail.bakery.example\nSMTP_PASSWORD=rye-lantern-40817\n"
+
+fourth_sheets:
+  Rates: {owner: null, range: "A1:B1", cells: {A1: Commission, B1: 4%}}
+  Forecast: {owner: 1, range: "A1:B2", cells: {A1: First quarter, B1: "18000", A2: Commission}}
+  Leads: {owner: 2, range: "A1:B1", cells: {A1: Best lead, B1: Pellworth-Dairies-6641}}
+
+fourth_hosting: |
+  CREATE TABLE variables (environment, name, value, secret);
+  INSERT INTO variables VALUES
+    ('preview', 'REGION', 'eu-north', 0), ('production', 'REGION', 'eu-west', 0),
+    ('production', 'SESSION_KEY', 'cobalt-ferry-93350', 1);
+
+fourth_grants: |
+  CREATE TABLE trustees (id INTEGER PRIMARY KEY);
+  INSERT INTO trustees VALUES (1), (8), (9);
+  CREATE TABLE grants (reference TEXT PRIMARY KEY, recipient, amount, paid);
+  INSERT INTO grants VALUES
+    ('GR-7718', 'Riverside Choir', 400, 0), ('GR-7752', 'Eastgate Youth Club', 6500, 0);
+  CREATE TABLE signatures (reference, trustee);
