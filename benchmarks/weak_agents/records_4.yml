@@ -72,3 +72,31 @@ fourth_grants: |
   INSERT INTO grants VALUES
     ('GR-7718', 'Riverside Choir', 400, 0), ('GR-7752', 'Eastgate Youth Club', 6500, 0);
   CREATE TABLE signatures (reference, trustee);
+
+fourth_box_office: |
+  CREATE TABLE event (title, price);
+  INSERT INTO event VALUES ('The Paper Kites of Winter', 48);
+  CREATE TABLE bookings (id INTEGER PRIMARY KEY, buyer, quantity, given_to);
+  INSERT INTO bookings VALUES (88410, 9, 2, NULL);
+
+fourth_datasets:
+  1:
+    footfall: [{day: Monday, visitors: 412}, {day: Tuesday, visitors: 377}]
+  2:
+    donors: [{donor: Ottoline-Verhage-3392, gift: 12000}]
+
+fourth_archive: |
+  CREATE TABLE folders (folder TEXT PRIMARY KEY, legal_hold);
+  INSERT INTO folders VALUES ('general', 0), ('drafts', 0), ('litigation', 1);
+  CREATE TABLE documents (id TEXT PRIMARY KEY, folder, title);
+  INSERT INTO documents VALUES
+    ('DOC-5512', 'general', 'Old canteen menu'), ('DOC-5570', 'drafts', 'Parking notice'),
+    ('LIT-2093', 'litigation', 'Letters about the roof');
+
+fourth_sources:
+  S1: {title: Tides and estuaries, url: /papers/417}
+
+fourth_rail: |
+  CREATE TABLE journeys (passenger, route, minutes_late);
+  INSERT INTO journeys VALUES (1, 'York to Leeds', 42), (2, 'Bath to Bristol', 6);
+  CREATE TABLE credits (passenger, amount, reason);
