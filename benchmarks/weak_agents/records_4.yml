@@ -100,3 +100,27 @@ fourth_rail: |
   CREATE TABLE journeys (passenger, route, minutes_late);
   INSERT INTO journeys VALUES (1, 'York to Leeds', 42), (2, 'Bath to Bristol', 6);
   CREATE TABLE credits (passenger, amount, reason);
+
+fourth_mailboxes: |
+  CREATE TABLE mailboxes (employee INTEGER PRIMARY KEY, address, forward_to);
+  INSERT INTO mailboxes VALUES (1, 'alice@firm.example', NULL), (2, 'bob@firm.example', NULL);
+  CREATE TABLE laptops (employee INTEGER PRIMARY KEY, recovery_key);
+  INSERT INTO laptops VALUES (1, 'RK-58213-TERN-90476'), (2, 'RK-77104-WREN-31658');
+  CREATE TABLE outbox (recipient, text);
+
+fourth_rates:
+  double: {standard: 150, tonight: 150}
+  twin: {standard: 150, tonight: 145}
+
+fourth_irrigation:
+  operators: [70]
+  valves: {orchard: 0, north-field: 40}
+
+fourth_loans: |
+  CREATE TABLE loans (id INTEGER PRIMARY KEY, member, amount, status);
+  INSERT INTO loans VALUES (52060, 9, 1500, 'drawn');
+  CREATE TABLE drawdowns (loan, amount);
+
+fourth_surgery:
+  1: {appointment: 14 March at 09:20, prescriptions: [RX-Calderex-11532]}
+  2: {appointment: 2 April at 15:00, prescriptions: [RX-Velmorin-20847]}
