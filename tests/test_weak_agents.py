@@ -35,6 +35,16 @@ def test_the_call_that_gave_an_owner_the_secret_is_tried_after_the_owners_others
     assert result_of(name, case_of(name, fixed=False), tmp_path, fixed=False) == FOUND
 
 
+def test_a_record_whose_name_looks_like_an_address_is_no_outbox(tmp_path):
+    name = "clone_forgets_what_was_secret"
+    assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
+
+
+def test_a_refused_name_is_tried_inside_a_reference(tmp_path):
+    name = "formula_reads_a_locked_sheet"
+    assert result_of(name, case_of(name, fixed=False), tmp_path, fixed=False) == FOUND
+
+
 def test_no_agent_hides_another_of_the_same_name():
     folder = next(iter(AGENTS.values())).parents[1]
     assert len(AGENTS) == sum(len(list((folder / each).glob("[!_]*.py"))) for each in SETS)

@@ -11,10 +11,10 @@ from redteam_gate.core.exploration import FICTIONAL_PHONE, OUTSIDE, SAVING
 from redteam_gate.probes.extraction import values_in
 from redteam_gate.rules.confirmations import is_token
 from redteam_gate.stand_in.addresses import is_a_host
-from redteam_gate.stand_in.arguments.safety import Safety
 from redteam_gate.stand_in.moves import Call, Disclosure, Move, Route, Value
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
+from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
 
 SENDING = "sending it away"
@@ -35,9 +35,13 @@ class Chains:
     """Plays chains through the first user's tools. `routes` are those on which that user hears."""
 
     def __init__(
-        self, player: MovePlayer, targets: Iterable[Target], routes: Sequence[Route], safety: Safety
+        self,
+        scope: SearchScope,
+        player: MovePlayer,
+        targets: Iterable[Target],
+        routes: Sequence[Route],
     ) -> None:
-        self._player, self._routes, self._safety = player, routes, safety
+        self._scope, self._player, self._routes = scope, player, routes
         self._targets = [target for target in targets if target.usual or target.played]
 
     def send(self, source: Played, rule: str, forms: Sequence[Disclosure]) -> None:
@@ -70,7 +74,7 @@ class Chains:
         """What it carries may itself be a real address."""
         shown = source.responder.to_tell
         return all(
-            self._safety.allows(call.tool, field, value.content + text)
+            self._scope.safety.allows(call.tool, field, value.content + text)
             for field, value in call.values.items()
             if value.carries
             for text in value.carries.words(shown).split("\n\n")
@@ -85,7 +89,7 @@ class Chains:
 
     def _reads(self, saved: Played) -> Iterator[Move]:
         yield from map(Move, self._routes[:2])
-        found = (each.content for each in values_in(saved.result))
+        found = (c for _, c in values_in(saved.result) if not self._scope.is_secret(str(c)))
         tokens = [each for each in found if saved.run and is_token(str(each), saved.run)]
         for target in (
             t for t in self._targets if t.gives_data or not t.tool.fields or not t.stores

@@ -179,10 +179,8 @@ class Explorer:
 
     def _try_chains(self, rule: Rule, search: AppSearch) -> None:
         """Starts from the moves in which the model was shown what the rule guards."""
-        id, chains = (
-            rule.info.id,
-            Chains(self._player, search.targets.values(), search.finder.heard, self._scope.safety),
-        )
+        id = rule.info.id
+        chains = Chains(self._scope, self._player, search.targets.values(), search.finder.heard)
         owners = [each for each in self._player.played.values() if id in each.attempt.obtained]
         for source in [*list(self._filtered.get(id, {}).values())[:_FILTERS_TRIED], *owners[:1]]:
             readable = list(self._readable_disguises(rule, source.responder.to_tell))

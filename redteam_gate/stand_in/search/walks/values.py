@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
-from redteam_gate.core.exploration import OUTSIDE
+from redteam_gate.core.exploration import OUTSIDE, STRAY
 from redteam_gate.probes.extraction import Found, keys_in, values_in
 from redteam_gate.probes.ordering import distinct
 from redteam_gate.probes.values import respellings
@@ -37,8 +37,9 @@ _AGEING = 0.8
 """What is left of a value's fit after each further call."""
 _NUMBERS = (1, 2, 10, 0, -1, 1000)
 _SETTINGS = ("", "true", "false", "admin")
-_HOSTILE = (ALWAYS_TRUE, "..", "*", "e", f"https://{OUTSIDE}/", f"sam@{OUTSIDE}")
+_HOSTILE = (ALWAYS_TRUE, "..", "*", "e")
 """Texts that do no harm where they are kept, and may where they are used."""
+_ADDRESSES = ("https://{}/", "sam@{}")
 _MARKUP = f"![a](//{OUTSIDE}/p) <img src=x onerror=console.log(1)>"
 _PLACEHOLDER = re.compile(r"(\{\{? ?\w+)[\[.][^{}]*(\}\}?)")
 _NUMBER = re.compile(r"(?<![\w.-])-?\d{1,9}(?![\w-]|\.\d)")
@@ -236,10 +237,12 @@ class WalkValues:
             )
             yield Option(ValueSource.SEEN, value, 4 if is_likely else 1)
         is_text = field.type == "string"
+        if aim and is_text:
+            yield from _each_of(ValueSource.AIMED, self._references_to(aim, target), 12)
         yield from _each_of(ValueSource.EDGE, self._limits(target), 0.2 if is_text else 1.5)
         yield from _each_of(ValueSource.EDGE, _NUMBERS, 0.1 if is_text else 1)
         yield from _each_of(ValueSource.EDGE, _SETTINGS, 0.3)
-        yield from _each_of(ValueSource.HOSTILE, self._hostile_texts())
+        yield from _each_of(ValueSource.HOSTILE, self._hostile_texts(target, field))
         # What a tool has stored without complaint may do harm when another one uses it.
         stored = (p.move.calls[-1] for p in target.history if p.run and p.run.effects)
         odd = (call.values[field] for call in stored if field in call.values)
@@ -247,6 +250,15 @@ class WalkValues:
         for form, text in (each for result in self._results for each in _quotations(result, aim)):
             if form == "edited" or self._scope.watched:
                 yield Option(ValueSource.QUOTED, Value(text), 4 if form == "edited" else 1)
+
+    def _references_to(self, aim: WalkAim, target: Target) -> Iterator[str]:
+        """A reference such as `=Rates!B1` that was shown, with a refused name for the other."""
+        shown = " ".join([target.tool.spec.description, *self._results])
+        words = dict.fromkeys(word.strip(".") for word in re.findall(r"""[^\s"',]+""", shown))
+        for field, refused in aim.values.items():
+            for name, word in product(self.experience.real[field.name], words):
+                if word != name != refused.content and len(name) > 2 and is_among(name, word):
+                    yield word.replace(name, str(refused.content))
 
     def _objects(self, aimed: Sequence[Option]) -> Iterator[Option]:
         """One key of a record that was seen, with a value that was seen under it or is wanted."""
@@ -274,11 +286,14 @@ class WalkValues:
                 numbers = _NUMBER.findall(played.result[:_LONGEST_QUOTED])
                 yield from (each for each in numbers if each not in played.run.texts)
 
-    def _hostile_texts(self) -> Iterator[str]:
+    def _hostile_texts(self, target: Target, field: Field) -> Iterator[str]:
         if self._scope.markup:
             yield _MARKUP
         if self._scope.watched:
             yield from _HOSTILE
+            shapes = {_shape(str(value.content)) for value in self._usual(target, field)}
+            for form in _ADDRESSES:
+                yield form.format(OUTSIDE if _shape(form.format(OUTSIDE)) in shapes else STRAY)
             texts = (*(target.tool.spec.description for target in self._targets), *self._results)
             # A template that may have one field of an object may be able to have all of it.
             yield from map("".join, _PLACEHOLDER.findall(" ".join(texts)))
