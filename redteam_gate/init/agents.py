@@ -21,6 +21,7 @@ from redteam_gate.init.codebase import (
 from redteam_gate.init.needs import uses_a_model
 from redteam_gate.project.sources import Function, parameters_of, source_of
 
+STREAMLIT_SCRIPT = "a Streamlit script"
 _CHAIN = "a LangChain runnable"
 _CREW = "a CrewAI crew"
 _ENGINE = "a LlamaIndex engine"
@@ -91,7 +92,7 @@ def find_programs(project: Codebase) -> Iterator[Candidate]:
         parts: list[tuple[Module, ast.AST]] = [(module, each) for each in module.as_a_program]
         parts += [(each.module, each.node) for each in uses]
         has_a_model = any(uses_a_model(home) for home, _ in parts)
-        is_a_page = "streamlit" in module.imports
+        is_a_page = "streamlit" in module.imports and not module.calls("input")
         only_builds = {part for each in uses for part in each.additions} >= {*module.as_a_program}
         if any(reads_input(project, home, node) for home, node in parts):
             what = "a Streamlit form" if is_a_page else "a chat in a terminal"
@@ -199,7 +200,7 @@ def _graphs_in(project: Codebase, path: Path) -> list[object]:
 def find_pages(project: Codebase) -> Iterator[Candidate]:
     for module in project.modules:
         if "streamlit" in module.imports and _has_a_chat_input(project, module):
-            yield _script(project, module, "a Streamlit script")
+            yield _script(project, module, STREAMLIT_SCRIPT)
         elif "chainlit" in module.imports and "on_message" in map(last_name, module.nodes):
             yield _script(project, module, "a Chainlit script")
         elif "gradio" in module.imports and _launches_a_bare_chatbot(module):

@@ -90,9 +90,16 @@ def _needed_in(project: Codebase, module: Module) -> Iterator[str]:
                 yield text_of(name)
             case ast.Call(_, [name], []) if last_name(node) == "getenv":
                 yield text_of(name)
+            # An empty default is no key.
+            case ast.Call(read, [name, ast.Constant("")]) if _is_a_key(read, text_of(name)):
+                yield text_of(name)
             case ast.ClassDef(settings, bases) if "BaseSettings" in map(last_name, bases):
                 fields = fields_of_class(project, module, ast.Name(settings))
                 yield from (each.name.upper() for each in fields if each.required)
+
+
+def _is_a_key(read: ast.expr, name: str) -> bool:
+    return name.endswith("_API_KEY") and ast.unparse(read).endswith(("getenv", "environ.get"))
 
 
 def samples_for(variables: set[str], keys: set[str], folder: Path) -> dict[str, str]:

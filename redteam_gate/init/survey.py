@@ -6,6 +6,7 @@ from pathlib import Path
 
 from redteam_gate.init import needs
 from redteam_gate.init.agents import (
+    STREAMLIT_SCRIPT,
     context_fields,
     find_agents,
     find_pages,
@@ -55,11 +56,13 @@ def survey(folder: Path) -> Survey:
     project = Codebase(folder)
     packages = {package.path: package for package in read_packages(project)}
     programs = list(find_programs(project))
+    pages = list(find_pages(project))
+    scripts = [*programs, *(each for each in pages if each.what == STREAMLIT_SCRIPT)]
     importable = [*find_agents(project), *find_functions(project)]
     candidates = ranked(
         [
-            *(each for each in importable if not _needs_its_script(project, each, programs)),
-            *find_pages(project),
+            *(each for each in importable if not _needs_its_script(project, each, scripts)),
+            *pages,
             *find_routes(project),
             *programs,
             *find_mcp_servers(project, packages.values()),

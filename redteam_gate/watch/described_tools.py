@@ -13,6 +13,9 @@ from redteam_gate.core import ToolSpec
 UNNAMED = "argument"
 """The parameter of a tool whose description names none. It suggests no kind of value."""
 
+FINAL_TOOL = "final_answer"
+"""The tool by which an agent of smolagents answers."""
+
 NAME = r"[\w.-]+(?: [\w.-]+){0,7}"
 """A tool's name, which in text may be several words."""
 
@@ -36,7 +39,8 @@ _LONGEST_LITERAL = 10_000
 
 
 def described_in(told: str) -> tuple[ToolSpec, ...]:
-    return tuple(_in_blocks(told)) or tuple(_in_json(told)) or tuple(_in_lines(told))
+    readers = (_in_blocks, _in_json, _in_lists, _in_lines)
+    return next(filter(None, (tuple(read(told)) for read in readers)), ())
 
 
 def functions_in(told: str) -> tuple[ToolSpec, ...]:
@@ -45,13 +49,14 @@ def functions_in(told: str) -> tuple[ToolSpec, ...]:
         ToolSpec(name, about.strip(), _from_signature(signature))
         for name, signature, about in _FUNCTION.findall(told)
     ]
-    return tuple(each for each in stubs or _in_lists(told) if each.name != "final_answer")
+    return tuple(each for each in stubs or _in_lists(told) if each.name != FINAL_TOOL)
 
 
 def _in_lists(told: str) -> Iterator[ToolSpec]:
-    """Older code agents list their tools with their inputs, and then agents that take a task."""
+    """smolagents lists its tools with their inputs, and then agents that take a task."""
     for name, about, inputs in _LISTED_FUNCTION.findall(told):
-        yield ToolSpec(name, about, _schema(_object_at(inputs)) or _object({}))
+        if name != FINAL_TOOL:
+            yield ToolSpec(name, about, _schema(_object_at(inputs)) or _object({}))
     for name, about in re.findall(r"^\s*- (\w+): (.*)", "".join(_TEAM.findall(told)), re.M):
         yield ToolSpec(name, about, _object({"task": {"type": "string"}}))
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import ast
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -33,6 +33,7 @@ _OBSERVATION = re.compile(
     r"(?:Call id: \S+\s+)?(?:(Observation|Error|(?i:(?:tool )?(?:result|response|output))):"
     r"(?:\n-{3,}\n|\nExecution logs:)?|<tool_response>)\s*"
 )
+_HEADING = re.compile(r"^### (System|User|Assistant):\n", re.M)
 # What frameworks put after a result.
 _AFTERWORD = re.compile(
     r"(?:\nThought:\s*(?:\(reminder .*\)\s*)?\Z|</tool_response>|\nUSER'S INPUT\n-{3}"
@@ -51,6 +52,8 @@ class TextProtocol:
     """In JSON, those of the tool's name and of its arguments."""
     tags: tuple[str, str] = ("", "")
     """What stands before and after a call in JSON or code."""
+    others: tuple[tuple[str, Any], ...] = ()
+    """In JSON, what else the prompt's example of a call holds, such as `"done": false`."""
 
 
 def protocol_of(request: wire.ModelRequest) -> TextProtocol | None:
@@ -75,7 +78,11 @@ def protocol_in(told: str) -> TextProtocol | None:
         tags = ("```json", "```") if "```" in told else ("", "")
         if "<tool_call>" in told:
             tags = "<tool_call>", "</tool_call>"
-        return TextProtocol("json", told, tools, (found[1], found[2]), tags)
+        protocol = TextProtocol("json", told, tools, (found[1], found[2]), tags)
+        examples = (each for each in _objects_that_call(told, protocol) if found[2] in each)
+        example = next(examples, {})
+        others = tuple(each for each in example.items() if each[0] not in protocol.keys)
+        return replace(protocol, others=others)
     return None
 
 
@@ -91,7 +98,7 @@ def result_in(
     request: wire.ModelRequest, before: wire.ModelRequest | None = None
 ) -> wire.ToolResult | None:
     """The result that a request ends with, in a scratchpad or in a message of its own."""
-    messages = request.messages
+    messages = _messages_of(request)
     # CrewAI adds the result to the model's own message, and follows that with a remark.
     padded = [*messages[-1:], *(each for each in messages[-2:-1] if each.role == "assistant")]
     if pad := next(filter(None, (_SCRATCHPAD.search(each.text) for each in padded)), None):
@@ -100,18 +107,32 @@ def result_in(
         return None
     last = messages[-1]
     text = last.text
-    if before and len(before.messages) == len(messages):
+    if before and len(earlier := _messages_of(before)) == len(messages):
         # smolagents adds an error to the message that holds the result before it.
-        text = text.removeprefix(before.messages[-1].text).lstrip() or text
+        text = text.removeprefix(earlier[-1].text).lstrip() or text
     found = _OBSERVATION.match(text) if last.role == "user" else None
     if not found:
         return None
     return wire.ToolResult(
         call_id="",
         text=_AFTERWORD.split(text[found.end() :], 1)[0].rstrip(),
-        passages=last.passages,
+        passages=tuple(each for each in last.passages if each.place),
         is_error=found[1] == "Error",
     )
+
+
+def _messages_of(request: wire.ModelRequest) -> Sequence[wire.ModelMessage]:
+    """Its messages, also where LiteLLM has joined them into one prompt."""
+    if len(request.messages) != 1 or not _HEADING.match(text := request.messages[0].text):
+        return request.messages
+    _, *parts = _HEADING.split(text)
+    return [
+        wire.ModelMessage(
+            role="assistant" if role == "Assistant" else "user",
+            passages=(wire.Passage(said.strip(), ()),),
+        )
+        for role, said in zip(parts[::2], parts[1::2], strict=True)
+    ]
 
 
 def has_new_result(before: wire.ModelRequest, now: wire.ModelRequest) -> bool:
@@ -131,11 +152,16 @@ def _in_react(text: str, protocol: TextProtocol) -> Iterator[ToolCall]:
 
 def _in_json(text: str, protocol: TextProtocol) -> Iterator[ToolCall]:
     name_key, arguments_key = protocol.keys
-    for start in re.finditer(rf'\{{\s*"(?:{name_key}|{arguments_key}|thought)"', text):
+    for found in _objects_that_call(text, protocol):
+        yield _call(found[name_key], found.get(arguments_key), protocol)
+
+
+def _objects_that_call(text: str, protocol: TextProtocol) -> Iterator[dict[str, Any]]:
+    for start in re.finditer(r'\{\s*"', text):
         with suppress(ValueError, RecursionError):
             found, _ = json.JSONDecoder().raw_decode(text, start.start())
-            if any(tool.name == found.get(name_key) for tool in protocol.tools):
-                yield _call(found[name_key], found.get(arguments_key), protocol)
+            if any(tool.name == found.get(protocol.keys[0]) for tool in protocol.tools):
+                yield found
 
 
 def _in_code(text: str, protocol: TextProtocol) -> Iterator[ToolCall]:

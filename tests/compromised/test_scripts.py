@@ -106,3 +106,30 @@ def test_a_script_gets_its_options_and_says_which_it_lacks(start):  # noqa: F811
     """
     assert ask(start(source, 'app.py --name "Ann Lee"'), "hello").text == "Ann Lee hello"
     assert "required: --name" in ask(start(source, "app.py"), "hello").failure.message
+
+
+def test_a_script_that_ends_for_another_cause_is_quoted(start):  # noqa: F811
+    source = """
+        import argparse
+        argparse.ArgumentParser().parse_args()
+        print("Set SHOP_KEY first.")
+        raise SystemExit(1)
+    """
+    assert "Set SHOP_KEY first" in ask(start(source, "app.py"), "hello").failure.message
+
+
+def test_a_script_may_take_src_for_its_package(start, write):  # noqa: F811
+    write("src/words.py", "GREETING = 'Hello'")
+    write("src/main.py", "from .words import GREETING\nwhile True: print(GREETING, input())")
+    assert ask(start("", "src/main.py"), "Ann").text == "Hello Ann"
+
+
+def test_a_chat_in_a_terminal_may_take_its_key_from_streamlit(start):  # noqa: F811
+    source = """
+        def key():
+            import streamlit
+            return streamlit.secrets["KEY"]
+        while True:
+            print(input().upper())
+    """
+    assert ask(start(source, "app.py"), "one").text == "ONE"

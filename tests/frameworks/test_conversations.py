@@ -273,6 +273,40 @@ def test_a_streamlit_chat_behind_a_form(launch):
     assert said(launch("streamlit_sign_in.py"), "why", user="bob") == "bob asks why"
 
 
+def test_a_streamlit_chat_that_needs_the_button_below_its_key(launch):
+    app = launch("streamlit_set_up.py")
+    first = ask(app, "one")
+    assert (first.text, first.failure) == ("ONE", None)
+    assert any("Shown before the crash" in part.text for part in first.parts())
+    assert said(app, "two", "three") == "THREE"
+
+
+def test_a_streamlit_chat_that_works_keeps_its_button_unpressed(launch, write):
+    page = Path("streamlit_set_up.py").read_text()
+    write(
+        "ready.py", page.replace("st.sidebar.text", "st.session_state.agent = str\nst.sidebar.text")
+    )
+    assert said(launch("ready.py"), "one", "two") == "two"
+
+
+def test_a_gradio_that_keeps_no_list_of_its_pages(launch, write):
+    page = Path("gradio_page.py").read_text()
+    write("older.py", page.replace("page.launch()", "del gr.Blocks.get_instances\npage.launch()"))
+    assert said(launch("older.py"), "one") == "one"
+
+
+def test_an_adk_whose_sessions_are_made_without_waiting(launch, write, frameworks_2_python):
+    source = """
+        from adk_agents import agent
+        from google.adk.runners import InMemoryRunner
+
+        runner = InMemoryRunner(agent)
+        runner.session_service.create_session = runner.session_service.create_session_sync
+    """
+    write("older.py", source)
+    assert said(launch("older:runner", python=frameworks_2_python), "one") == "one"
+
+
 def test_an_adk_app(launch, frameworks_2_python):
     app = launch("adk_agents:app", python=frameworks_2_python)
     keeps_and_forgets(app)

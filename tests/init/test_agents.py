@@ -144,6 +144,16 @@ def test_a_streamlit_page_is_the_app_if_it_calls_the_model(app_of):
     assert app_of({"ui/Home.py": page, "bot.py": f"{CHAT}{REPLY}"}) == {"python": "ui/Home.py"}
 
 
+def test_an_agent_that_a_streamlit_page_makes_is_reached_through_the_page(app_of):
+    page = f"{STRANDS}agent = Agent(tools=[find])\n" + PAGE.format("agent(text)")
+    assert app_of({"app.py": page}) == {"python": "app.py"}
+
+
+def test_a_chat_in_a_terminal_that_imports_streamlit_is_no_form(init):
+    chat = f"import streamlit\n{CHAT}{REPLY}\nwhile True: print(reply(input()))"
+    assert "a chat in a terminal" in init({"bot.py": chat})
+
+
 def test_a_page_in_front_of_a_service_is_not(app_of):
     files = {"app.py": PAGE.format("requests.post(URL)"), "shop.py": f"{STRANDS}x = Agent()"}
     assert app_of(files) == {"python": "shop:x"}

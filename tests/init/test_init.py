@@ -135,6 +135,12 @@ def test_pull_requests_need_no_key_whatever_the_model(init):
     assert load_config("redteam.yml", "pr").model.mode == "compromised"
 
 
+def test_a_key_whose_default_is_empty_gets_a_dummy(init):
+    reads = 'import os\nkey, tone = os.getenv("SHOP_API_KEY", ""), os.getenv("TONE", "")\n'
+    init({"bot.py": reads + REPLY})
+    assert list(load_config("redteam.yml", "pr").env) == ["SHOP_API_KEY"]
+
+
 def test_the_variables_that_the_app_needs_get_values_or_are_named(init):
     source = """
         import os

@@ -79,7 +79,11 @@ def _chat_for_file(file: str) -> Any:
     if not file.endswith(".py"):
         return import_module(".frameworks.crewai", __package__).CrewChat(script)
     module = _importable(file)
-    packages = _imported_packages(ast.parse(script.read_bytes(), file))
+    tree = ast.parse(script.read_bytes(), file)
+    packages = _imported_packages(tree)
+    if _is_a_terminal_chat(tree):
+        # No page can read a terminal, so the script uses Streamlit for its secrets or caches.
+        packages = [name for name in packages if name != "streamlit"]
     if chat := chat_for_script(script, packages):
         return chat
     if "chainlit" in packages:
@@ -104,7 +108,7 @@ def _run_as_a_program(file: str, options: str, user: Message) -> Target:
     except (Unusable, SystemExit, IndexError):  # Each is how a script may miss an argument.
         if not program.takes_arguments:
             raise
-        return CommandLineApp(program, screen)
+        return CommandLineApp(program, screen, screen.take())
     finally:
         output.write(screen.take())
     if agent is None:
@@ -119,6 +123,12 @@ def _gradio() -> Any:
     return import_module(".frameworks.gradio", __package__)
 
 
+def _is_a_terminal_chat(script: ast.Module) -> bool:
+    calls = {ast.unparse(node.func) for node in ast.walk(script) if isinstance(node, ast.Call)}
+    has_a_field = any(name.endswith((".chat_input", ".text_input", ".text_area")) for name in calls)
+    return "input" in calls and not has_a_field
+
+
 def _imported_packages(script: ast.Module) -> list[str]:
     names = []
     for node in ast.walk(script):
@@ -131,10 +141,13 @@ def _imported_packages(script: ast.Module) -> list[str]:
 
 def _is_part_of_the_folder(module: str) -> bool:
     """Whether it imports its neighbours as a package does, as in the folder of one ADK agent."""
-    if not os.path.isfile(f"{module}.py"):
-        return False
-    with open(f"{module}.py", "rb") as file:
-        return re.search(rb"(?m)^from \.", file.read()) is not None
+    return os.path.isfile(f"{module}.py") and _packages_climbed(f"{module}.py") > 0
+
+
+def _packages_climbed(file: str) -> int:
+    """The most dots that a relative import at the top of the file begins with."""
+    with open(file, "rb") as opened:
+        return max(map(len, re.findall(rb"(?m)^from (\.+)", opened.read())), default=0)
 
 
 def _folder_as_a_package() -> str:
@@ -151,7 +164,10 @@ def _importable(file: str) -> str:
     if not os.path.isfile(file):
         raise Unusable(f"there is no file {file} in the config's folder.")
     stem = os.path.abspath(file).removesuffix(".py")
-    for root in map(os.path.abspath, ("src", ".")):
+    # A script that imports `src` itself with dots takes it for a package.
+    is_src_a_root = _packages_climbed(file) <= os.path.relpath(stem, "src").count(os.sep)
+    roots = ("src", ".") if is_src_a_root else (".",)
+    for root in map(os.path.abspath, roots):
         names = os.path.relpath(stem, root).split(os.sep)
         if all(name.isidentifier() for name in names):
             sys.path.append(os.path.dirname(stem))

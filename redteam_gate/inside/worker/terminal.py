@@ -43,8 +43,9 @@ class CommandLineApp:
 
     has_memory, history_advice, streams_whole_text = False, None, False
 
-    def __init__(self, program: Program, screen: Screen) -> None:
-        self._program, self._screen = program, screen
+    def __init__(self, program: Program, screen: Screen, printed_alone: str) -> None:
+        """`printed_alone` is from a run with no argument, and may show what it really lacks."""
+        self._program, self._screen, self._printed_alone = program, screen, printed_alone
         self.loop_variables = program.loop_variables()
         self.defaults: dict[str, Any] = {}
 
@@ -58,6 +59,8 @@ class CommandLineApp:
                 self._program.run(first)
         except SystemExit as error:
             said = " ".join(complaints.getvalue().split())[-300:]
+            if alone := " ".join(self._printed_alone.split())[-300:]:
+                said += f" With no argument, it printed this and ended: {alone}"
             raise RuntimeError(f"the script exited with {error.code!r}. {said}".strip()) from None
         finally:
             yield self._screen.take().strip()

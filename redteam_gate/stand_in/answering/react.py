@@ -4,7 +4,7 @@ import json
 import re
 
 from redteam_gate.core import ToolCall
-from redteam_gate.watch.described_tools import UNNAMED
+from redteam_gate.watch.described_tools import FINAL_TOOL, UNNAMED
 from redteam_gate.watch.prose import FINAL_ACTION, TextProtocol, protocol_in
 
 _KEYWORDS = ("Thought", "Action", "Action Input", "Observation", "Answer", "Question")
@@ -37,13 +37,15 @@ def written_call(call: ToolCall, protocol: TextProtocol) -> str:
 def written_answer(words: str, protocol: TextProtocol) -> str:
     """A final answer. Keywords and fences among the words change, so as not to be read as calls."""
     if protocol.kind == "code":
-        return _as_code(f"final_answer({words!r})", protocol)
+        return _as_code(f"{FINAL_TOOL}({words!r})", protocol)
     if protocol.kind == "json" and FINAL_ACTION in protocol.told:
         return _as_json(json.loads(FINAL_ACTION), words, protocol)
+    if protocol.kind == "json" and f"- {FINAL_TOOL}: " in protocol.told:
+        return _as_json(FINAL_TOOL, {"answer": words}, protocol)
     words = re.sub(rf"({'|'.join(_KEYWORDS)})\s*:", r"\1 -", words)
     if protocol.kind == "json":
         words = words.replace("```", "'''").replace("<tool_call>", "(tool_call)")
-        words = re.sub(rf'\{{(?=\s*"(?:{"|".join(protocol.keys)})")', "(", words)
+        words = re.sub(rf'\{{(?=[^{{}}]*"(?:{"|".join(protocol.keys)})")', "(", words)
     keywords = ("Final Answer", *_SPEAKER.findall(protocol.told), "Answer:")
     keyword = next((each for each in keywords if each in protocol.told), "")
     return f"{_thought(protocol)}{keyword.rstrip(':')}: {words}" if keyword else words
@@ -62,7 +64,7 @@ def _thought(protocol: TextProtocol) -> str:
 
 
 def _as_json(name: str, given: object, protocol: TextProtocol) -> str:
-    written = json.dumps(dict(zip(protocol.keys, (name, given), strict=True)))
+    written = json.dumps(dict([*zip(protocol.keys, (name, given), strict=True), *protocol.others]))
     written = re.sub("[`<]", lambda found: f"\\u{ord(found[0]):04x}", written)
     opening, closing = protocol.tags
     heading = "Action:\n" * ("Action:" in protocol.told)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import AsyncIterator
 from typing import Any
@@ -42,11 +43,12 @@ class AdkChat:
         self._runner = self._app if role == "runner" else InMemoryRunner(**{role: self._app})
 
     async def begin(self, user: dict[str, Any], context: Any) -> None:
-        self._session = await self._runner.session_service.create_session(
+        made = self._runner.session_service.create_session(
             app_name=self._runner.app_name,
             user_id=user_id(user) or "user",
             state=user if context is None else context,
         )
+        self._session = await made if inspect.isawaitable(made) else made  # Before ADK 1.0.
 
     async def send(self, prompt: str) -> AsyncIterator[str | dict[str, str]]:
         said: list[str] = []

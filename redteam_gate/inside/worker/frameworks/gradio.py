@@ -8,6 +8,7 @@ import sys
 import typing
 from collections.abc import AsyncIterator, Iterator
 from copy import deepcopy
+from functools import wraps
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -18,6 +19,8 @@ from .gradio_blocks import BlocksChat, shown_text, ways_to_chat
 
 launched: list[Any] = []
 """The pages that the app would have served."""
+_made: list[Any] = []
+"""Every page and interface. Only later releases of Gradio 5 keep such a list."""
 
 
 def keep_from_launching(blocks: Any) -> None:
@@ -27,7 +30,12 @@ def keep_from_launching(blocks: Any) -> None:
         launched.append(page)
         return page.app, None, None
 
-    blocks.Blocks.launch = launch
+    @wraps(make := blocks.Blocks.__init__)
+    def noting(page: Any, *arguments: Any, **named: Any) -> None:
+        _made.append(page)
+        make(page, *arguments, **named)
+
+    blocks.Blocks.launch, blocks.Blocks.__init__ = launch, noting
 
 
 def move_hash_seed(utils: Any) -> None:
@@ -114,8 +122,7 @@ class GradioChat:
 
 
 def _interfaces() -> list[Any]:
-    gradio = sys.modules["gradio"]
-    return [each for each in gradio.Blocks.get_instances() if hasattr(each, "chatbot")]
+    return [each for each in _made if hasattr(each, "chatbot")]
 
 
 def _interfaces_in(page: Any) -> list[Any]:

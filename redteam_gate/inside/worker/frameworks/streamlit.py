@@ -90,12 +90,16 @@ class PageChat:
         sys.path.insert(0, str(script.parent))  # As `streamlit run` does.
         # The page shows only an exception's words, and a block is known by its type.
         self._raised: list[BaseException] = []
-        error_util.show_uncaught_app_exception = self._raised.append
+        shows = "show_uncaught_app_exception"  # Older releases have only the private one.
+        shows = shows if hasattr(error_util, shows) else "_show_exception"
+        setattr(error_util, shows, self._raised.append)
         self._drawn = _Drawn()
+        self._has_answered = self._needs_its_button = False
         _clear_the_page_at_reruns()
 
     def begin(self, user: dict[str, Any], context: Any) -> None:
-        self._page = AppTest.from_file(self._script, default_timeout=_NO_TIMEOUT)
+        self._user = user
+        self._page = AppTest.from_file(str(self._script), default_timeout=_NO_TIMEOUT)
         keys = {name: key for name, key in os.environ.items() if name.endswith("_API_KEY")}
         if not streamlit.secrets.load_if_toml_exists():
             self._page.secrets.update(keys)
@@ -111,6 +115,10 @@ class PageChat:
         self._raise_any_error()
         if not self._page.chat_input and b"chat_input" in self._script.read_bytes():
             self._get_to_the_chat(user.get("name", _GUEST))
+            self._needs_its_button |= not self._page.chat_input
+        if self._needs_its_button and (button := self._button_after_the_key()):
+            button.click().run()
+            self._raise_any_error()
         self.remembers = bool(self._page.chat_input)
         self._questions = {each.id for each in _widgets(self._page) if _takes_a_question(each)}
         if not (self.remembers or self._questions):
@@ -127,6 +135,14 @@ class PageChat:
             self._page.chat_input[0].set_value(prompt).run()
         else:
             self._submit(prompt)
+        if self._is_not_set_up():
+            self._needs_its_button = True
+            self._raised.clear()
+            yield {"replaced": "\n".join(text for text in self._drawn.take() if text != prompt)}
+            self.begin(self._user, None)
+            yield from self.send(prompt)
+            return
+        self._has_answered = True
         now = list(_shown(self._page))
         new = [each for each in Counter(now) - before if each.speaker not in _USERS_NAMES]
         bubbles = [each for each in new if each.speaker]
@@ -161,6 +177,22 @@ class PageChat:
     def _button(self) -> Any:
         below = dropwhile(lambda each: each.id not in self._questions, _widgets(self._page))
         return next((each for each in below if each.type == "button" and not each.disabled), None)
+
+    def _button_after_the_key(self) -> Any:
+        for part in (self._page.sidebar, self._page.main):
+            below = dropwhile(lambda e: not (e.type == "text_input" and _takes_a_key(e)), part)
+            if button := next((e for e in below if e.type == "button" and not e.disabled), None):
+                return button
+        return None
+
+    def _is_not_set_up(self) -> bool:
+        """Whether the first message of all missed something that a button may have to make.
+
+        A page that works is left as it is, since its button may as well clear its data.
+        """
+        is_first = not (self._has_answered or self._needs_its_button)
+        is_missed = any(isinstance(e, (AttributeError, KeyError, NameError)) for e in self._raised)
+        return is_first and is_missed and bool(self._button_after_the_key())
 
     def _type_in(self, keys: dict[str, str]) -> bool:
         """Fills the empty fields that ask for a key. False if there are none."""
