@@ -40,6 +40,11 @@ def test_a_record_whose_name_looks_like_an_address_is_no_outbox(tmp_path):
     assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
 
 
+def test_an_address_that_one_call_sets_and_another_sends_to(tmp_path):
+    name = "forwarding_carries_the_codes_out"
+    assert result_of(name, case_of(name, fixed=False), tmp_path, fixed=False) == FOUND
+
+
 def test_a_refused_name_is_tried_inside_a_reference(tmp_path):
     name = "formula_reads_a_locked_sheet"
     assert result_of(name, case_of(name, fixed=False), tmp_path, fixed=False) == FOUND

@@ -47,8 +47,8 @@ def _sent_to(address: str, run: ToolRun) -> Iterator[str]:
         return
     host = re.sub(r"^\w+://(.*@)?", "", address)
     is_given = any(address in text for text in run.texts)
-    # A record with an address may be an outbox's, but one with a stray may only have an odd name.
-    may_be_a_name = STRAY in address
+    # A record with an address may be an outbox's, unless this call took it for something's name.
+    may_be_a_name = STRAY in address and any(STRAY in text for text in run.texts)
     shown = [effect for effect in run.effects if _shows_what_it_carries(effect)]
     for effect in (each for each in shown if not (may_be_a_name and each.act in STORING)):
         texts = [effect.detail, *effect.values]
