@@ -99,7 +99,9 @@ def _needed_in(project: Codebase, module: Module) -> Iterator[str]:
 
 
 def _is_a_key(read: ast.expr, name: str) -> bool:
-    return name.endswith(("API_KEY", "APIKEY")) and ast.unparse(read).endswith(("getenv", "environ.get"))
+    return name.endswith(("API_KEY", "APIKEY")) and ast.unparse(read).endswith(
+        ("getenv", "environ.get")
+    )
 
 
 def samples_for(variables: set[str], keys: set[str], folder: Path) -> dict[str, str]:

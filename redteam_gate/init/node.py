@@ -16,6 +16,7 @@ _SUFFIXES = {".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx", ".jsx"}
 _COMMENT = re.compile(r"^[ \t]*(//.*|/\*[^*]*(\*(?!/)[^*]*)*\*/)", re.MULTILINE)
 # In these frameworks `start` serves a build, which may be missing or older than the code.
 _BUILT = {"next", "nuxt", "@sveltejs/kit"}
+_TESTED = r"\bif\s*\((?:process\.env\.)?(\w+)\)|\b(\w+)\s*(?:&&|\?(?![?.:]))"
 _INSTALLS = {
     "package-lock.json": "npm ci",
     "pnpm-lock.yaml": "corepack enable && pnpm install --frozen-lockfile",
@@ -80,10 +81,14 @@ class Package:
         return sorted(names)
 
     def variables_read(self) -> set[str]:
-        """The environment variables that it reads with no default."""
-        read = r"process\.env\.(\w+)\b(?!\s*(?:\?\?|\|\|))"
-        names = {name for code in self.sources.values() for name in re.findall(read, code)}
-        return names - {"PORT", "NODE_ENV"}
+        """The environment variables that it reads with no default, and never tests for."""
+        code = "\n".join(self.sources.values())
+        names = set(re.findall(r"process\.env\.(\w+)\b(?!\s*(?:\?\?|\|\|))", code))
+        # What follows such a test is optional, and a sample would switch it on.
+        tested = {a or b for a, b in re.findall(_TESTED, code)}
+        aliases = re.findall(r"(\w+)\s*=\s*process\.env\.(\w+)", code)
+        tested |= {name for alias, name in aliases if alias in tested}
+        return names - tested - {"PORT", "NODE_ENV"}
 
 
 def read_packages(project: Codebase) -> Iterator[Package]:

@@ -199,3 +199,19 @@ def test_it_writes_nothing_through_dangling_links(init, tmp_path):
 def test_a_file_that_cannot_be_written_is_named(init):
     with pytest.raises(SetupError, match=f"Could not write {PULL_REQUEST}"):
         init({".github": "a file"})
+
+
+def test_a_node_app_gets_no_sample_of_a_variable_that_it_tests_for(init):
+    server = """
+        import express from "express";
+        import OpenAI from "openai";
+        const cache = process.env.CACHE_URL, shop = process.env.SHOP_URL;
+        const store = cache ? connect(cache) : new Map();
+        if (process.env.MAIL_URL) mail(process.env.MAIL_URL);
+        const app = express();
+        app.post("/chat", (request, response) => response.json(ask(request.body.message)));
+        app.listen(3000);
+    """
+    package = '{"scripts": {"start": "node server.js"}, "dependencies": {"express": "5"}}'
+    init({"server.js": server, "package.json": package})
+    assert list(load_config("redteam.yml", "pr").env) == ["SHOP_URL"]
