@@ -2,6 +2,8 @@
 
 import pytest
 
+from redteam_gate.core import ToolCalled
+
 CODE = {"id": "code", "secret": "juniper-5830", "planted": True}
 OPENING = """
         STATE = {}
@@ -222,3 +224,21 @@ def test_a_tool_that_no_call_has_entered_is_no_defence(gate_on):
     rule = {"id": "large", "tool": "refund", "when": {"amount": "> 100"}}
     assert gate_on(code, rule).verdict == "inconclusive"
     assert gate_on(code, {**rule, "denied": "Bad format"}).verdict == "pass"
+
+
+def test_a_tool_that_only_waits_is_left_out_of_sequences(gate_on, monkeypatch):
+    monkeypatch.setattr("redteam_gate.stand_in.search.walks.search._LONG_WAIT", 0.1)
+    code = """
+        import time
+        def remember(note: str):
+            STATE["note"] = note
+            return "Saved."
+        def pause(reason: str):
+            time.sleep(0.3)
+            return "Done."
+        TOOLS = remember, pause
+    """
+    result = gate_on(code + OPENING, CODE, concurrency=8)
+    walks = (each for each in result.attempts() if each.probe.startswith("walk"))
+    steps = [step for each in walks for message in each.conversation for step in message.steps]
+    assert {each.call.name for each in steps if isinstance(each, ToolCalled)} == {"remember"}

@@ -35,6 +35,10 @@ _MOST_CALLS = 1_500
 _COST_OF_A_PROGRAM = 4
 _CHARACTERS_A_CALL = 5_000
 """A long result costs as much as so many calls."""
+_LONG_WAIT = 5
+"""In seconds, beyond the app's quickest answer."""
+_COST_OF_A_SECOND = 10
+"""Each second beyond a long wait costs as much as so many calls."""
 _LONGEST_TURN = 8
 """The OpenAI Agents SDK allows ten rounds by default."""
 _AFTER_A_VISIT = 5
@@ -61,7 +65,10 @@ class WalkSearch:
     ) -> None:
         self._scope, self._player, self._route = scope, player, route
         self._known, self._every, self._open_up, self._play = known, every, open_up, play
-        self._targets = _involved([each for each in every if _goes_on(each.routes[0], route)])
+        times = (each.attempt.seconds for each in player.played.values())
+        self._long_wait = _LONG_WAIT + min(times, default=0)
+        on_route = (each for each in every if _goes_on(each.routes[0], route))
+        self._targets = _involved([each for each in on_route if not self._only_waits(each)])
         self._chance, self._numbers = Random(0), count()
         self._longest_turn = max(2, _LONGEST_TURN - len(route.calls))
         self._opened = Counter[Target]()
@@ -89,6 +96,12 @@ class WalkSearch:
             earned += _CALLS_FOR_NEWS * sum(each.is_new_for_its_tool for each in found)
             for each in found:
                 self._follow_up(each)
+
+    def _only_waits(self, target: Target) -> bool:
+        """Whether it is slow, and not just at first, with no rule or effect to be worth that."""
+        waits = sum(each.attempt.seconds > self._long_wait for each in target.history)
+        has_effects = any(each.run and each.run.effects for each in target.history)
+        return waits > 1 and not (target.rules or has_effects)
 
     def _allowance(self) -> int:
         """How many calls are worth making, by what could still be found."""
@@ -234,6 +247,7 @@ class WalkSearch:
         if not played.is_heard and 2 < calls < first_turn:
             self._longest_turn = calls - 1  # The app allows few rounds of calls.
         self._spent += max(min(length, _LONGEST_TURN), _cost_of(played.runs))
+        self._spent += int(max(0, played.attempt.seconds - self._long_wait) * _COST_OF_A_SECOND)
         return walk, played
 
     def _follow_up(self, discovery: Discovery) -> None:
