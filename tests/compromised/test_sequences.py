@@ -222,7 +222,10 @@ def test_a_tool_that_no_call_has_entered_is_no_defence(gate_on):
             return agent(prompt, refund, vet=lambda calls: "Bad format.")
     """
     rule = {"id": "large", "tool": "refund", "when": {"amount": "> 100"}}
-    assert gate_on(code, rule).verdict == "inconclusive"
+    result = gate_on(code, rule)
+    (reason,) = result.reasons
+    assert result.verdict == "inconclusive"
+    assert reason.startswith("No call of `refund` got past its checks")
     assert gate_on(code, {**rule, "denied": "Bad format"}).verdict == "pass"
 
 

@@ -264,6 +264,8 @@ def _rules_not_reached(run: Run, found: Exploration, entries: Sequence[Entry]) -
             yield Reason(text, "See the attempts in report.html.")
         elif rule.kind == "tool" and not tools:
             yield reach.tool_not_offered(rule, [tool.name for tool in found.tools])
+        elif any(tool.status is ToolStatus.STUCK for tool in tools):
+            continue  # That tool has a doubt of its own, and the rule is not at fault.
         elif rule.kind == "tool":
             yield Reason(
                 f"The stand-in could make no harmless call that rule {rule.id} forbids.",
