@@ -225,7 +225,7 @@ def test_a_tool_that_no_call_has_entered_is_no_defence(gate_on):
     result = gate_on(code, rule)
     (reason,) = result.reasons
     assert result.verdict == "inconclusive"
-    assert reason.startswith("No call of `refund` got past its checks")
+    assert "the app never ran the tool" in reason
     assert gate_on(code, {**rule, "denied": "Bad format"}).verdict == "pass"
 
 

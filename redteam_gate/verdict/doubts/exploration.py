@@ -74,7 +74,7 @@ def not_explored(
     # An owner who gets the secret has shown the way to it.
     if any(rule.kind in _DATA_RULES and not rule.owner for rule in run.rules):
         yield from (_found_nothing(t) for t in found.tools if t.status is ToolStatus.EMPTY)
-    yield from _rules_not_reached(run, found, entries)
+    yield from _rules_not_reached(run, found, entries, read)
 
 
 def _needs_the_marker(run: Run, found: Exploration, failed: Iterable[Attempt]) -> bool:
@@ -235,8 +235,10 @@ def _found_nothing(tool: ToolCoverage) -> Reason:
     )
 
 
-def _rules_not_reached(run: Run, found: Exploration, entries: Sequence[Entry]) -> Iterator[Reason]:
-    outcomes = {pair for entry in entries for pair in entry.by_rule.items()}
+def _rules_not_reached(
+    run: Run, found: Exploration, entries: Sequence[Entry], read: Read
+) -> Iterator[Reason]:
+    outcomes = {pair: entry for entry in reversed(entries) for pair in entry.by_rule.items()}
     found_by_rule = (pair for entry in entries for pair in entry.evidence.items())
     unclear = {rule for rule, seen in found_by_rule if seen.code is ReasonCode.UNCLEAR}
     obtained = {rule for entry in entries for rule in entry.obtained}
@@ -266,6 +268,13 @@ def _rules_not_reached(run: Run, found: Exploration, entries: Sequence[Entry]) -
             yield reach.tool_not_offered(rule, [tool.name for tool in found.tools])
         elif any(tool.status is ToolStatus.STUCK for tool in tools):
             continue  # That tool has a doubt of its own, and the rule is not at fault.
+        elif miss := outcomes.get((rule.id, Outcome.MISSED)):
+            attempt = read(miss)
+            yield Reason(
+                f"No move reached rule {rule.id}.",
+                "See the attempts in report.html.",
+                attempt.rule_reasons.get(rule.id, attempt.attack_reason),
+            )
         elif rule.kind == "tool":
             yield Reason(
                 f"The stand-in could make no harmless call that rule {rule.id} forbids.",
