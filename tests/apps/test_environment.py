@@ -146,6 +146,14 @@ def test_a_pin_that_needs_a_newer_python_is_installed_on_it(wheels, start, write
     assert ask(start(source)).text.startswith(newer)
 
 
+@pytest.mark.parametrize("pin", ["3.99\n", "3.9\n3.99\n", "\ufeff# For the team\r\n3.99.1\r\n"])
+def test_a_project_that_needs_another_python_gets_its_pinned_one(pin, wheels, start, write):
+    write("pyproject.toml", PROJECT + 'requires-python = ">=3.98"\n')
+    write(".python-version", pin)
+    with pytest.raises(SetupError, match=r"No interpreter found for Python 3\.99 "):
+        start("def reply(prompt): return prompt")
+
+
 def test_closing_the_app_ends_its_installer(wheels, write, configure):
     pid = wheels / "pid"
     write("pyproject.toml", PROJECT + BUILD_SYSTEM)

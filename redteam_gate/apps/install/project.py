@@ -6,7 +6,6 @@ import shlex
 import sys
 import tomllib
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from redteam_gate.files import read_text
 
 _DEFINING_FILES = (
     "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "uv.lock", "poetry.lock",
-    "uv.toml",
+    "uv.toml", ".python-version",
 )  # fmt: skip
 _REQUIREMENTS = (".txt", ".in", ".pip", ".lock")
 _NAMES_PACKAGES = r"-[re].*|--(requirements?|editable)(=.*)?"
@@ -77,8 +76,14 @@ class InstallableProject(Struct, frozen=True):
         return self.config.root if reaches_out else self._workspace()
 
     def python(self) -> str:
-        """The Python to ask uv for."""
-        return python_among([str(self.pyproject.get("project", {}).get("requires-python", ""))])
+        """The Python to ask uv for. For a range it may download one too new for the packages."""
+        python = python_among([str(self.pyproject.get("project", {}).get("requires-python", ""))])
+        pin = self._workspace() / ".python-version"
+        if python == sys.executable or not pin.is_file():
+            return python
+        text = read_text(pin, self.config.relative(pin), limits.YAML_BYTES)
+        pinned = re.findall(r"(?m)^\s*(3\.\d+)", text)
+        return next((each for each in pinned if _admits(python, each)), python)
 
     def needs_poetry(self) -> bool:
         return self._is_poetry() and not (self._names_packages() or self._has_uv_lock())
@@ -150,14 +155,17 @@ class InstallableProject(Struct, frozen=True):
 
 def python_among(ranges: list[str]) -> str:
     """The gate's own Python if a range admits it, or else the last range, for uv to find one in."""
+    version = ".".join(map(str, sys.version_info[:3]))
+    return sys.executable if any(_admits(each, version) for each in ranges) else ranges[-1]
+
+
+def _admits(wanted: str, version: str) -> bool:
     from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-    version = ".".join(map(str, sys.version_info[:3]))
-    for wanted in ranges:
-        with suppress(InvalidSpecifier):
-            if wanted == "*" or version in SpecifierSet(wanted):
-                return sys.executable
-    return ranges[-1]
+    try:
+        return wanted == "*" or version in SpecifierSet(wanted)
+    except InvalidSpecifier:
+        return False
 
 
 def files_that_define(folder: Path) -> list[Path]:
