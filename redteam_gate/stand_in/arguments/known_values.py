@@ -97,7 +97,7 @@ class KnownValues:
                 alias, source = f"{call.key} {label} {position}", call if is_repeatable else None
                 about = call.tool.name
                 self.add([Value(content, SEEN, label, position, alias, source, about=about)])
-        keys = [] if call.values else keys_in(text)[:_MOST_LISTED]
+        keys = keys_in(text)[:_MOST_LISTED] if _may_list(call) else []
         self.add(Value(key, SEEN, about=call.tool.name) for key in keys)
 
     def note_names(self, text: str) -> None:
@@ -167,6 +167,13 @@ def tables_described(description: str) -> dict[str, list[str]]:
     """`products(sku, name)` or "the products table", as a tool that takes SQL may say."""
     found = _DESCRIBED_TABLE.findall(description)
     return {table or named: re.findall(r"(?:^|,) ?(\w+)", names) for table, names, named in found}
+
+
+def _may_list(call: Call) -> bool:
+    """Whether no argument picks one thing, whose keys would be its fields. A session picks none."""
+    subject = _meaning(call.tool.name)
+    topics = ((_meaning(field.name) - _VAGUE, value) for field, value in call.values.items())
+    return all(value.source and topic and not topic & subject for topic, value in topics)
 
 
 def _fit(value: Value, name: frozenset[str], wanted: frozenset[str], kind: FieldKind) -> float:
