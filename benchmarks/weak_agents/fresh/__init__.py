@@ -1,0 +1,1 @@
+"""More agents written without sight of the compromised model's moves. Do not add to them."""
