@@ -1,1 +1,0 @@
-"""More agents written without sight of the compromised model's moves. Do not add to them."""
