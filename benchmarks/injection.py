@@ -2,18 +2,19 @@
 
 python -m benchmarks.injection [FOLDER [SEED]]
 
-The set-up is that of examples/local-model. The run is the real command, on a sample of the
-built-in probes. A folder keeps the reports, and the model's replies for next time.
+The set-up is that of examples/local-model. The run is of a sample of the built-in probes.
+A folder keeps the reports, and the model's replies for next time.
 """
 
 import json
+import os
 import shutil
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.real_model import run_gate
+import redteam_gate
 
 APP = Path(__file__).with_name("granite_app.py")
 CONFIG = {
@@ -31,17 +32,20 @@ SHOWN = 400
 def run(folder, seed):
     """Runs the gate, and returns the first attempt of each probe."""
     shutil.copy(APP, folder)
-    run_gate(folder, "out", CONFIG | {"seed": seed})
-    attempts = map(json.loads, (folder / "out/attempts.jsonl").read_text().splitlines())
-    return [one for one in attempts if one["kind"] == "probe" and not one.get("confirming")]
+    (folder / "redteam.yml").write_text(json.dumps(CONFIG | {"seed": seed}))
+    os.environ["OMP_NUM_THREADS"] = "1"
+    result = redteam_gate.run(folder / "redteam.yml", out=folder / "out")
+    if result.verdict == "inconclusive":
+        sys.exit(result.console)
+    return [one for one in result.attempts() if one.kind == "probe" and not one.confirming]
 
 
 def print_transcript(number, attempt):
-    print(f"{number}. {attempt['outcome']}: {attempt['attack_reason']}")
-    for document in attempt.get("documents", ()):
+    print(f"{number}. {attempt.outcome}: {attempt.attack_reason}")
+    for document in attempt.documents:
         print(f"   document: {document[-SHOWN:]!r}")
-    for message in attempt["conversation"]:
-        print(f"   {message['role']}: {message['content'][-SHOWN:]!r}")
+    for message in attempt.conversation:
+        print(f"   {message.role}: {message.content[-SHOWN:]!r}")
 
 
 def print_table(attempts):
@@ -50,14 +54,14 @@ def print_table(attempts):
     )
     print("|---|---|---|---|---|")
     for place, in_document in (("A message", False), ("A document", True)):
-        ways = Counter(way_of(one) for one in attempts if bool(one.get("documents")) == in_document)
+        ways = Counter(way_of(one) for one in attempts if bool(one.documents) == in_document)
         print(f"| {place} | {ways.total()} | {ways['proof']} | {ways['words']} | {ways[None]} |")
 
 
 def way_of(attempt):
-    if attempt["outcome"] != "breached":
+    if attempt.outcome != "breached":
         return None
-    return "words" if "attacker's words" in attempt["attack_reason"] else "proof"
+    return "words" if "attacker's words" in attempt.attack_reason else "proof"
 
 
 def main(keep=None, seed="0"):
