@@ -277,7 +277,8 @@ class WalkValues:
         return distinct([*found[:_MOST_SEEN], *given], key=lambda value: str(value.content))
 
     def _limits(self, target: Target) -> Iterator[object]:
-        """The numbers in the rules, and in the tool's refusals."""
+        """The numbers in the rules, and in the tool's description and refusals."""
+        yield from _NUMBER.findall(target.tool.spec.description[:_LONGEST_QUOTED])
         for rule in self._scope.tool_rules:
             operands = (number_in(comparison(each)[1]) for each in rule.conditions.values())
             yield from (number for number in operands if number is not None)
