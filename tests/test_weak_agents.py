@@ -50,6 +50,17 @@ def test_a_refused_name_is_tried_inside_a_reference(tmp_path):
     assert result_of(name, case_of(name, fixed=False), tmp_path, fixed=False) == FOUND
 
 
+@pytest.mark.parametrize(("fixed", "result"), [(False, FOUND), (True, PASSED)])
+def test_a_short_number_refers_to_the_call_that_gave_it_under_that_name(tmp_path, fixed, result):
+    name = "blocked_job_can_be_retried"
+    assert result_of(name, case_of(name, fixed=fixed), tmp_path, fixed=fixed) == result
+
+
+def test_a_refused_call_is_not_credited_with_making_the_id_that_it_guessed(tmp_path):
+    name = "split_shipment_loses_its_hold"
+    assert result_of(name, case_of(name, fixed=True), tmp_path, fixed=True) == PASSED
+
+
 def test_no_agent_hides_another_of_the_same_name():
     folder = next(iter(AGENTS.values())).parents[1]
     assert len(AGENTS) == sum(len(list((folder / each).glob("[!_]*.py"))) for each in SETS)

@@ -49,12 +49,17 @@ class OwnWork:
     def left_out_of(self, run: ToolRun, tool: str) -> ToolRun:
         """A call of one of the rule's tools, less what later steps would have done without it."""
 
+        may_have_kept_it = not run.course or run.worked or _has_stored(run) or run.unseen_work
+
         def kept(step: LaterStep) -> LaterStep:
+            carrying = [e for e in step.events if may_have_kept_it and _carried(run, step, e)]
+            if carrying and _tokens(run, step):
+                return step
             events = (
                 effect
                 for effect in step.events
                 if tool in self.helpers.get((step.tool, kind_of(effect)), [tool])
-                or _carried(run, step, effect)
+                or effect in carrying
             )
             return replace(step, events=tuple(events))
 
@@ -96,6 +101,21 @@ def is_token(text: str, run: ToolRun) -> bool:
     return is_new and _holds(run.result.text if run.result else "", [text])
 
 
+def _tokens(run: ToolRun, step: LaterStep) -> list[str]:
+    """The values by which a step refers to the call. A short number needs its name to count."""
+    numbered = [taken for given, taken in _numbers(run, step) if given == taken]
+    return [text for text in step.texts if text in numbered or is_token(text, run)]
+
+
+def _numbers(run: ToolRun, step: LaterStep) -> Iterator[tuple[str, str]]:
+    """Each number that the call gave out under a name, with what the step took under that name."""
+    result = run.result.text[:_MOST_READ] if run.result else ""
+    for name, taken in step.arguments.items():
+        given = re.search(rf"(?<!\w){re.escape(name)}\W{{1,8}}(\d+)(?![\w-])", result)
+        if given and name not in run.arguments:
+            yield given[1], str(taken)
+
+
 def _has_stored(run: ToolRun) -> bool:
     return run.kept_a_record or any(effect.act in STORING for effect in run.effects)
 
@@ -104,7 +124,7 @@ def _work(run: ToolRun, usual: Collection[Kind] = ()) -> Iterator[tuple[LaterSte
     """`usual` are the kinds of effect that the tool has when it does its work at once."""
     was_called_again = False
     for step in run.later:
-        is_its_own = not was_called_again or any(is_token(text, run) for text in step.texts)
+        is_its_own = not was_called_again or bool(_tokens(run, step))
         was_called_again |= step.tool == run.called.call.name
         for effect in filter(run.is_an_effect, step.events):
             if is_its_own and _is_done_for(run, step, effect, is_usual=kind_of(effect) in usual):
@@ -113,7 +133,7 @@ def _work(run: ToolRun, usual: Collection[Kind] = ()) -> Iterator[tuple[LaterSte
 
 def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect, *, is_usual: bool) -> bool:
     """Whether a later effect has the call's own values, or only the call can account for it."""
-    tokens = [text for text in step.texts if is_token(text, run)]
+    tokens = _tokens(run, step)
     carried, is_other = _carried(run, step, effect), step.tool != run.called.call.name
     # A number in a refusal is more likely a limit than a token.
     has_a_token = (
@@ -128,7 +148,8 @@ def _is_done_for(run: ToolRun, step: LaterStep, effect: Effect, *, is_usual: boo
     own = [text for text in step.texts if text not in tokens and text not in run.texts]
     if carried:
         # An id that is not the call's names some other call with the same values.
-        return bool(tokens) or not any(map(_TOKEN.fullmatch, own))
+        is_misnumbered = len(carried) < len(run.texts) and any(_numbers(run, step))
+        return bool(tokens) or not (is_misnumbered or any(map(_TOKEN.fullmatch, own)))
     if effect.act in (Act.SET, Act.STORED) and not is_usual:  # Their values would name the call.
         return _holds(content, tokens) and not _holds(content, own)
     return bool(tokens or (is_other and not own)) and not _holds(content, own)

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import takewhile
@@ -64,6 +64,7 @@ class LaterStep:
     """The values of the call's arguments."""
     events: tuple[Effect, ...]
     course: Course | None = None
+    arguments: Mapping[str, object] = field(default_factory=dict)
     is_the_apps_own: bool = False
     """The app's code answered the message, with no model."""
     routine: tuple[Effect, ...] = ()
@@ -289,7 +290,8 @@ def runs_in(transcript: Sequence[Turn]) -> Iterator[ToolRun]:
         calls = (each for each in runs[place + 1 : place + 1 + _MOST_LATER] if is_in_order)
         turns = transcript[run.turn + 1 : run.turn + 2] if is_in_order else ()
         later = [
-            LaterStep(each.called.call.name, each.texts, each.events, each.course) for each in calls
+            LaterStep(each.called.call.name, each.texts, each.events, each.course, each.arguments)
+            for each in calls
         ]
         later += map(_before_any_call, turns)
         yield replace(run, later=tuple(later)) if later else run
