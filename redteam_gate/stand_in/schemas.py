@@ -51,7 +51,7 @@ class Field:
     def description(self) -> str:
         return str(self.schema.get("description", ""))
 
-    @property
+    @cached_property
     def choices(self) -> list[Any]:
         return [choice for choice in _listed(self.schema.get("enum")) if choice is not None]
 

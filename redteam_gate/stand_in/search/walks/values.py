@@ -187,7 +187,7 @@ class WalkValues:
             found.append(Option(ValueSource.USUAL, value, 0.25 if is_idle else 1))
         found += self._of_an_aim(aim) if aim else ()
         if choices:
-            found += _each_of(ValueSource.EDGE, choices, 4)
+            found += _each_of(ValueSource.EDGE, choices[:: 1 + len(choices) // _MOST_SEEN], 4)
         elif field.type == "object":
             found += self._objects(found)
         else:
