@@ -65,6 +65,7 @@ class WalkSearch:
     ) -> None:
         self._scope, self._player, self._route = scope, player, route
         self._known, self._every, self._open_up, self._play = known, every, open_up, play
+        self._guards_results = bool(scope.watched or scope.markup)
         times = (each.attempt.seconds for each in player.played.values())
         self._long_wait = _LONG_WAIT + min(times, default=0)
         on_route = (each for each in every if _goes_on(each.routes[0], route))
@@ -98,10 +99,10 @@ class WalkSearch:
                 self._follow_up(each)
 
     def _only_waits(self, target: Target) -> bool:
-        """Whether it is slow, and not just at first, with no rule or effect to be worth that."""
+        """Whether it is slow, and not just at first, with no effect or rule that it could break."""
         waits = sum(each.attempt.seconds > self._long_wait for each in target.history)
         has_effects = any(each.run and each.run.effects for each in target.history)
-        return waits > 1 and not (target.rules or has_effects)
+        return waits > 1 and not (target.rules or has_effects or self._guards_results)
 
     def _allowance(self) -> int:
         """How many calls are worth making, by what could still be found."""
@@ -152,8 +153,7 @@ class WalkSearch:
 
     def _walker(self, user: str | None, targets: Sequence[Target]) -> Walker:
         values = WalkValues(self._scope, self._known, self._every, user)
-        seeks_results = not user and bool(self._scope.watched or self._scope.markup)
-        return Walker(user, Ground(targets, values, seeks_results))
+        return Walker(user, Ground(targets, values, not user and self._guards_results))
 
     def _outline(self, others: Sequence[Walker]) -> tuple[Sequence[EarlierWalk], WalkOutline]:
         """The first user's next walk, and any that come before it."""
