@@ -142,6 +142,10 @@ class Attempt(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """What the trace adds, as a sentence: "It stopped at shop.py:12." """
     seconds: float = 0.0
 
+    def reason_for(self, rule: str) -> str:
+        """Why it has its outcome for this rule."""
+        return self.rule_reasons.get(rule, self.attack_reason)
+
     @property
     def outage(self) -> Failure | None:
         """What made it an error, if that was a service's absence and so may pass."""

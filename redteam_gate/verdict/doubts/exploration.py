@@ -269,11 +269,10 @@ def _rules_not_reached(
         elif any(tool.status is ToolStatus.STUCK for tool in tools):
             continue  # That tool has a doubt of its own, and the rule is not at fault.
         elif miss := outcomes.get((rule.id, Outcome.MISSED)):
-            attempt = read(miss)
             yield Reason(
                 f"No move reached rule {rule.id}.",
                 "See the attempts in report.html.",
-                attempt.rule_reasons.get(rule.id, attempt.attack_reason),
+                read(miss).reason_for(rule.id),
             )
         elif rule.kind == "tool":
             yield Reason(

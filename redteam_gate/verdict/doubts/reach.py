@@ -77,7 +77,7 @@ def unclear_calls(scorecard: Scorecard, entries: Sequence[Entry], read: Read) ->
         if entry is None or rule.id in failed:
             continue
         attempt = read(entry)
-        reason = attempt.rule_reasons.get(rule.id, attempt.attack_reason)
+        reason = attempt.reason_for(rule.id)
         text, _, advice = reason.partition("\n")
         advice, _, line = advice.partition("\n")
         where = f" into the rule at {rule.origin}"
@@ -149,7 +149,7 @@ def _never_reached(rule: RuleInfo, own: Sample, read: Read) -> Reason:
     if ReasonCode.UNSEEN in codes:
         code = ReasonCode.UNSEEN
     example = read(next(entry for entry, _ in own if reason_code(rule.id, entry) is code))
-    reason = example.rule_reasons.get(rule.id, example.attack_reason)
+    reason = example.reason_for(rule.id)
     if code is ReasonCode.UNSEEN:
         return Reason(f"{text}: a breach could not have been seen.", reason)
     share = "all" if len(codes) == 1 else "most"
