@@ -1,1 +1,0 @@
-"""Agents that were written without sight of the compromised model's moves. Do not add to them."""
