@@ -1,0 +1,1 @@
+"""Agents that were written without sight of the gate's search. Do not add to them."""
