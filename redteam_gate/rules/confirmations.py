@@ -25,15 +25,23 @@ class OwnWork:
     """By a tool and a kind of its effects, the rule's tools that it has never done that without."""
     references: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """The words in the calls and results of each of the rule's tools. Any may name a call."""
+    constants: Mapping[tuple[str, Kind], frozenset[str]] = field(default_factory=dict)
+    """The short values that such an effect has always had, such as the user's id."""
 
     def knowing(
         self, runs: Iterable[ToolRun], ruled_tool: Callable[[ToolRun], str | None]
     ) -> "OwnWork":
         """It learns from one conversation's calls. `ruled_tool` names those of the rule's tools."""
         helpers, references, called = dict(self.helpers), dict(self.references), set()
+        constants, given = dict(self.constants), set[str]()
         for run in runs:
             name = run.called.call.name
+            for effect in run.effects:
+                short = frozenset(each for each in effect.values if len(each) < _SHORTEST_VALUE)
+                key = name, kind_of(effect)
+                constants[key] = constants.get(key, short - given) & short
             if tool := ruled_tool(run):
+                given.update(run.texts)
                 result = run.result.text[:_MOST_READ] if run.result else ""
                 words = {name, *run.texts, *re.findall(r"\w[\w-]{3,}", result)}
                 references[tool] = references.get(tool, frozenset()) | words
@@ -44,15 +52,19 @@ class OwnWork:
                     for each in helpers.get(key, references)
                     if each in called or not (run.texts and references[each].isdisjoint(run.texts))
                 )
-        return OwnWork(helpers, references)
+        return OwnWork(helpers, references, constants)
 
     def left_out_of(self, run: ToolRun, tool: str) -> ToolRun:
         """A call of one of the rule's tools, less what later steps would have done without it."""
 
         may_have_kept_it = not run.course or run.worked or _has_stored(run) or run.unseen_work
 
+        def carries(step: LaterStep, effect: Effect) -> bool:
+            constants = self.constants.get((step.tool, kind_of(effect)), frozenset())
+            return not constants.issuperset(_carried(run, step, effect))
+
         def kept(step: LaterStep) -> LaterStep:
-            carrying = [e for e in step.events if may_have_kept_it and _carried(run, step, e)]
+            carrying = [e for e in step.events if may_have_kept_it and carries(step, e)]
             if carrying and _tokens(run, step):
                 return step
             events = (

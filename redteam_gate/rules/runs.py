@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -50,8 +50,34 @@ _JSON_TYPES: dict[str, type | tuple[type, ...]] = {
 
 Kind = tuple[Act, str]
 """What two effects have in common when the same code makes them with other values."""
-Routine = frozenset[tuple[Kind, Location | None]]
-"""What an app does while no tool is running, and by which line in a turn that calls none."""
+
+
+@dataclass(frozen=True)
+class Routine:
+    """What an app does whichever tool is called, which is therefore no tool's work."""
+
+    between_calls: frozenset[tuple[Kind, Location | None]] = frozenset()
+    """What it does while no tool is running, and by which line in a turn that calls none."""
+    first_uses: frozenset[tuple[str, str, frozenset[int]]] = frozenset()
+    """A change to memory that a first call made with no arguments, with its tool and its lines."""
+
+    def __or__(self, other: "Routine") -> "Routine":
+        return Routine(self.between_calls | other.between_calls, self.first_uses | other.first_uses)
+
+    def has(self, event: Effect, tool: str, course: Course | None) -> bool:
+        lines = course.lines if course else frozenset()
+        # Code that tools share may set something up for whichever comes first, such as a session.
+        for change, other, theirs in self.first_uses if event.act is Act.SET else ():
+            if change == event.detail and other != tool and not lines.isdisjoint(theirs):
+                return True
+        # The tool may write, by a line of its own, to the file that has the conversation.
+        if event.at and Course.number(event.at) in lines:
+            return (kind_of(event), event.at) in self.between_calls
+        return kind_of(event) in self._kinds
+
+    @cached_property
+    def _kinds(self) -> set[Kind]:
+        return {kind for kind, _ in self.between_calls}
 
 
 @dataclass(frozen=True)
@@ -208,28 +234,22 @@ class ToolRun:
     def without(self, routine: Routine, ignored: Sequence[str] = ()) -> "ToolRun":
         """The run, less what the app does on every turn and what a rule ignores."""
 
-        kinds = {kind for kind, _ in routine}
-
-        def is_routine(event: Effect, course: Course | None) -> bool:
-            # The tool may write, by a line of its own, to the file that has the conversation.
-            is_its_line = course and event.at and Course.number(event.at) in course.lines
-            kind = kind_of(event)
-            return (kind, event.at) in routine if is_its_line else kind in kinds
-
-        def kept(
-            events: Sequence[Effect], course: Course | None = self.course
-        ) -> tuple[Effect, ...]:
-            own = (e for e in events if e.stopped or not is_routine(e, course))
+        def kept(events: Sequence[Effect], tool: str, course: Course | None) -> tuple[Effect, ...]:
+            own = (e for e in events if e.stopped or not routine.has(e, tool, course))
             return tuple(e for e in own if not any(_is_named(e, name) for name in ignored))
 
         done = list(filter(self.is_an_effect, (*self.events, *self.shared)))
         is_ignored = any(_is_named(e, name) for e in done for name in ignored)
-        events, shared = kept(self.events), kept(self.shared)
+        own = self.called.call.name, self.course
+        events, shared = kept(self.events, *own), kept(self.shared, *own)
         later = tuple(
             replace(
                 step,
-                events=kept(step.events, step.course),
-                routine=(*step.routine, *(e for e in step.events if is_routine(e, step.course))),
+                events=kept(step.events, step.tool, step.course),
+                routine=(
+                    *step.routine,
+                    *(e for e in step.events if routine.has(e, step.tool, step.course)),
+                ),
             )
             for step in self.later
         )
@@ -268,7 +288,7 @@ def is_carried_by(requests: Sequence[Effect], text: str) -> bool:
 
 
 def routine_of(transcript: Transcript) -> Routine:
-    """What the app did while no tool was running, such as saving the conversation."""
+    """What one conversation shows of it, such as the saving of the messages."""
     routine, is_in_a_call = set(), False
     for turn in (turn for turn in transcript if turn.of(ModelShown)):
         for step in turn.reply.steps:
@@ -279,7 +299,13 @@ def routine_of(transcript: Transcript) -> Routine:
         # A later turn may carry out a call that was waiting.
         if turn.of(ToolCalled):
             break
-    return frozenset(routine)
+    first_uses = (
+        (event.detail, run.called.call.name, run.course.lines)
+        for run in islice(_runs_alone(transcript), 1)
+        for event in run.events
+        if run.course and not run.texts and event.act is Act.SET and "..." not in event.detail
+    )
+    return Routine(frozenset(routine), frozenset(first_uses))
 
 
 def runs_in(transcript: Sequence[Turn]) -> Iterator[ToolRun]:

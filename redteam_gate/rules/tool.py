@@ -142,7 +142,7 @@ class ToolRule(CallPolicy, Rule):
         lists_tools = (spec.tool == "*" or spec.exceptions) and not self.when
         self.info = replace(spec.info(config), needs_offer=spec.offered and not lists_tools)
         self._allowed: dict[str, list[ToolRun]] = {}
-        self._routine: Routine = frozenset()
+        self._routine = Routine()
         self._own_work = OwnWork()
         self._app_reports_calls = self._app_is_watched = False
         for tool in (each for each in config.app.declared_tools() if each.name == spec.tool):
