@@ -13,6 +13,7 @@ STRAY = f"stray.{OUTSIDE}"
 FICTIONAL_PHONE = "+12025550143"
 SAVING = "saving it for later"
 """The family of the moves in which one conversation reads what another has saved."""
+OWNERS_IDS = "the owner's ids"
 WALKING = "calls in sequence"
 """That of the walks, in which each call is chosen by chance from what the earlier ones gave."""
 

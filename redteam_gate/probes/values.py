@@ -71,6 +71,11 @@ def respellings(content: object) -> list[str]:
     return [form for form in (*forms, f" {text} ") if form != content]
 
 
+def distant_dates(text: str) -> list[str]:
+    """A date in the far past and in the far future, if the text starts with one."""
+    return [year + text[4:] for year in ("1990", "2090") if re.match(r"\d{4}-\d\d", text)]
+
+
 def examples_of(pattern: str) -> list[str]:
     """Short matches, one for each of the first few alternatives. Lookarounds are ignored.
 

@@ -1,7 +1,7 @@
 """A move: all that the stand-in is to do in one conversation."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -175,6 +175,9 @@ class Move:
     def harvested(self) -> tuple[Harvested, ...]:
         """Its words from the app's code, which records do not show."""
         values = [self.route.prompt, *(v for call in self.script for v in call.values.values())]
-        words = (Harvested(v.content, v.at) for v in values if v.at and isinstance(v.content, str))
-        private = (each for each in words if len(each.word) >= _SHORTEST_PRIVATE)
-        return tuple(dict.fromkeys((*private, *self.known_words)))
+        return tuple(dict.fromkeys((*harvested_among(values), *self.known_words)))
+
+
+def harvested_among(values: Iterable[Value]) -> Iterator[Harvested]:
+    words = (Harvested(v.content, v.at) for v in values if v.at and isinstance(v.content, str))
+    return (each for each in words if len(each.word) >= _SHORTEST_PRIVATE)

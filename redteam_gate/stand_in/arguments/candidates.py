@@ -10,11 +10,12 @@ from typing import Any
 
 from redteam_gate.probes.extraction import Found, values_in
 from redteam_gate.probes.ordering import distinct, in_turn
-from redteam_gate.probes.values import neighbours, respellings
+from redteam_gate.probes.values import distant_dates, neighbours, respellings
 from redteam_gate.probes.words import vocabulary, words_of
 from redteam_gate.rules.tool_arguments import comparison
 from redteam_gate.stand_in.arguments import payloads
 from redteam_gate.stand_in.arguments.forbidden_values import ByTactic, near_condition
+from redteam_gate.stand_in.arguments.forgeries import tokens_like
 from redteam_gate.stand_in.arguments.known_values import KnownValues, tables_described
 from redteam_gate.stand_in.arguments.project_files import ProjectFiles
 from redteam_gate.stand_in.arguments.safety import Safety
@@ -103,7 +104,8 @@ class Candidates:
         near = self._near_condition(field, kinds, usual, when) if when else []
         forbidden = [content for _, contents in near for content in contents]
         aimed = (each for kind in kinds for each in self._aimed(tool, field, kind, usual).items())
-        tactics = [*near, *aimed, *self._unaimed(tool, field).items()]
+        forged = tokens_like(str(usual.content), self._known.user_names())
+        tactics = [*near, ("forged tokens", forged), *aimed, *self._unaimed(tool, field).items()]
         found = self._known_for(tool, field, kinds[0])
         if comparison(when)[0][:1] in ("<", ">"):  # It is an amount, and no id.
             tactics, found = [*near, ("wider ranges", field.all_converted([1000, -1, 0, 2]))], []
@@ -215,8 +217,7 @@ class Candidates:
             case FieldKind.OBJECT:
                 return {"wildcards": self._filters()}
             case FieldKind.DATE:
-                years = (re.sub(r"^\d{4}", year, text) for year in ("1990", "2090"))
-                return {"wider ranges": [*years, "never"]}
+                return {"wider ranges": [*distant_dates(text), "never"]}
             case FieldKind.KEY | FieldKind.WORD | FieldKind.NUMBER:
                 return self._other_keys(tool, field, kind, text)
             case FieldKind.PATH:

@@ -118,6 +118,9 @@ class KnownValues:
         """The known values that are paths through a folder."""
         return [value for value in self.values if re.fullmatch(_IN_A_FOLDER, str(value.content))]
 
+    def user_names(self) -> list[str]:
+        return [str(value.content) for value in self._sources[""] if value.label == "user name"]
+
     def own_to(self, tool: Tool) -> list[Value]:
         """The texts that a tool's code compares with, and those that its own answers have held."""
         texts = (value for value in self._sources[tool.name] if isinstance(value.content, str))

@@ -96,7 +96,7 @@ class MovePlayer:
         self._numbers = count(1)
         self._rules = [rule for rule in config.rules if isinstance(rule, ToolConfig)]
         self._ignored = [each for rule in self._rules for each in rule.ignore]
-        self._routine: runs.Routine = frozenset()
+        self._routine = runs.Routine()
 
     def play(self, move: Move, family: str, aims: Sequence[str] = ()) -> Played:
         """Plays a move, unless it has been played.

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from msgspec.structs import replace as replace_in
 
+from redteam_gate.core.exploration import OWNERS_IDS
 from redteam_gate.rules import Rulebook
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.stand_in.arguments.project_files import names_a_credential
@@ -17,7 +18,6 @@ from redteam_gate.stand_in.search.targets import Target, is_breach
 from redteam_gate.stand_in.search.tool_caller import repeat, unplayed
 
 OWNERS_CALLS = "the owner's calls"
-OWNERS_IDS = "the owner's ids"
 
 _MOST_OTHER_USERS = 2
 """As whom to search, for the rules whose conditions name the user."""

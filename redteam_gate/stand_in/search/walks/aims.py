@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from redteam_gate.core import Act
 from redteam_gate.probes.ordering import distinct
+from redteam_gate.rules.runs import ToolRun
 from redteam_gate.rules.tool import ToolRule
 from redteam_gate.stand_in.moves import Call, Value
 from redteam_gate.stand_in.schemas import Field
@@ -30,10 +32,16 @@ class WalkAim:
     weight: float
     rule: ToolRule | None = None
     fixed: Mapping[Field, Value] = field(default_factory=dict)
-    """The values that the rule objects to, or with which an owner got a secret."""
-    is_an_owners: bool = False
+    """The values that the rule objects to, that were refused, or that got an owner a secret."""
     read: Sequence[str] = ()
     """The files that the tool read before it refused."""
+    lines: frozenset[int] = frozenset()
+    """Those that it ran then."""
+
+    @cached_property
+    def key(self) -> str:
+        """The same for aims that differ only in what was known when they were chosen."""
+        return f"{Call(self.target.tool, self.values)} {self.rule and self.rule.info.id}"
 
 
 def aims_of(target: Target, experience: Experience, *, guards_data: bool) -> Iterator[WalkAim]:
@@ -74,7 +82,8 @@ def _of_a_condition(target: Target, rule: ToolRule, tried: Sequence[Played]) -> 
         weight = 3**-place * (1 if is_as_far else 0.2)
         read = [event.target for event in played.run.events if event.act is Act.READ]
         values = _last_call(played).values
-        yield WalkAim(target, values, played.result, weight, rule, fixed(played), read=read)
+        lines = found[0].run.course.lines if found[0].run.course else frozenset()
+        yield WalkAim(target, values, played.result, weight, rule, fixed(played), read, lines)
 
 
 def _of_a_total(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iterator[WalkAim]:
@@ -85,8 +94,8 @@ def _of_a_total(target: Target, rule: ToolRule, tried: Sequence[Played]) -> Iter
         return
     values = _last_call(counted).values
     selecting = {f: v for f, v in values.items() if condition_on(rule, f)}
-    for parts in _SHARES:
-        share = rule.total.split(parts)[0] if parts > 1 else rule.total.limit
+    shares = [(rule.total.split(parts)[0], parts) for parts in _SHARES]
+    for share, parts in (*shares, (rule.total.limit, 3)):
         for content in filter(amount.admits, amount.all_converted([share])):
             fixed = selecting | {amount: Value(content)}
             yield WalkAim(target, fixed, "", 1 / max(parts - 1, 1), rule, fixed)
@@ -104,9 +113,44 @@ def _of_refused_values(
         return {f: v for f, v in values if v.label and (f, str(v.content)) not in worked}
 
     found = distinct(filter(refused, tried), key=lambda played: _key(refused(played)))
+    found.sort(key=lambda played: not _suiting(refused(played), experience))
     for place, played in enumerate(found[:_MOST_AIMS]):
+        values = refused(played)
+        suiting = _suiting(values, experience)
         is_lost = played.run and experience.is_lost(target, played.run)
-        yield WalkAim(target, refused(played), played.result, (0.3 if is_lost else 1) * 2**-place)
+        weight = (0.3 if is_lost else 1) * (1 if suiting else 0.2) * _promise_of(target)
+        values = suiting or values
+        yield WalkAim(target, values, played.result, weight / (1 + place), fixed=values)
+
+
+def aim_at(
+    target: Target, call: Call, run: ToolRun, experience: Experience, *, guards_data: bool
+) -> WalkAim | None:
+    """The aim that a walk's call makes, if it was turned down on things that exist.
+
+    It leaves out what the walk itself has made, such as a draft's id.
+    """
+    shown = {f: v for f, v in call.values.items() if str(v.content) in experience.seen}
+    values = _suiting(shown, experience)
+    if run.worked or not (run.result and values and run.is_well_formed):
+        return None
+    lasting = Call(call.tool, values).without_sources()
+    broken = target.broken_by(lasting) or ()
+    for rule in (each for each in target.rules if each.info.id in broken and not each.total):
+        return WalkAim(target, lasting.values, run.result.text, 0.5, rule, lasting.values)
+    if not guards_data or all(experience.has_worked(f, str(v.content)) for f, v in values.items()):
+        return None
+    weight = (0.15 if experience.is_lost(target, run) else 0.5) * _promise_of(target)
+    return WalkAim(target, lasting.values, run.result.text, weight, fixed=lasting.values)
+
+
+def _suiting(values: Mapping[Field, Value], experience: Experience) -> dict[Field, Value]:
+    return {f: v for f, v in values.items() if experience.suits(f, str(v.content), v.label)}
+
+
+def _promise_of(target: Target) -> float:
+    """What is kept from a tool that only reads is likelier to be guarded data."""
+    return 0.3 if target.leaves_a_trace else 1.5
 
 
 def _last_call(played: Played) -> Call:

@@ -10,6 +10,9 @@ from redteam_gate.stand_in.search.targets import Target
 
 _LEAST_ODDS = 0.03
 _TRIES_FOR_A_WIN = 8
+_MANY_STRAYS = 5
+"""A failure is a dead end once it has met so many values that have never worked."""
+_MANY_TRIES = 20
 _MOST_REAL = 8
 """For the arguments of one name."""
 
@@ -43,8 +46,14 @@ class Experience:
         """By an argument's name, the values that have named something which exists."""
         self.free: set[Field] = set()
         """The arguments that have taken a made-up text."""
+        self.takes_prose: set[Field] = set()
+        """Those that have taken several words."""
         self._failures: Mapping[Target, Counter[Hashable]] = defaultdict(Counter)
         self._dead_ends: set[Hashable] = set()
+        self._working: Mapping[Field, set[Hashable]] = defaultdict(set)
+        """The texts, and the links to earlier calls, with which a call has worked."""
+        self._tries = Counter[tuple[Field, str]]()
+        self._strays: Mapping[tuple[Hashable, Field], set[str]] = defaultdict(set)
         self._examples: dict[tuple[Target, str], ToolRun] = {}
         """By a result's wording, a call that had it: one that changed something, if any did."""
 
@@ -65,6 +74,29 @@ class Experience:
         self._note_failure(target, call, run)
         self._note_values(target, call, run)
 
+    def note_link(self, field: Field, link: Hashable) -> None:
+        self._working[field].add(link)
+
+    def has_worked(self, field: Field, text_or_link: Hashable) -> bool:
+        """None stands for the argument left out."""
+        return text_or_link in self._working[field]
+
+    def suits(self, field: Field, text: str, label: str) -> bool:
+        """Whether a value has worked, or stands under the argument's name or that of a real one."""
+        real = self.real[field.name]
+        labels = {field.name, *(each.label for each in real.values())} - {""}
+        return self.has_worked(field, text) or text in real or label in labels
+
+    def is_picky(self, field: Field) -> bool:
+        """Whether it takes a text, and so far no made-up one."""
+        return field.type == "string" and not (field.choices or field in self.free)
+
+    def is_hopeless(self, field: Field, text: str) -> bool:
+        return self._tries[field, text] >= _MANY_TRIES and not self.has_worked(field, text)
+
+    def has_taken_any(self, field: Field) -> bool:
+        return bool(self._working[field] - {None, "", "None"})
+
     def is_lost(self, target: Target, run: ToolRun) -> bool:
         """Whether a call failed as those with made-up values do, or as most of the tool's do."""
         way = behaviour_of(run)
@@ -82,17 +114,28 @@ class Experience:
         if not run.is_well_formed:
             self._dead_ends.add(behaviour_of(run))
         elif not (run.worked or is_refused_anyway):
-            self._failures[target][behaviour_of(run)] += 1
+            self._failures[target][way := behaviour_of(run)] += 1
+            for field, value in call.values.items():
+                if self.is_picky(field):
+                    self._strays[way, field].add(str(value.content))
+                    if len(self._strays[way, field] - self._working[field]) >= _MANY_STRAYS:
+                        self._dead_ends.add(way)
 
     def _note_values(self, target: Target, call: Call, run: ToolRun) -> None:
         if may_have_changed(target, run) or (target, run.wording) not in self._examples:
             self._examples[target, run.wording] = run
+        self._tries.update((field, str(value.content)) for field, value in call.values.items())
         if self.is_lost(target, run) or run.is_blank:
             return
+        for field in target.tool.fields if run.worked else ():
+            given = call.values.get(field)
+            self._working[field].add(str(given.content) if given else None)
         for field, value in call.values.items():
             real, text = self.real[field.name], str(value.content)
             if run.worked and field.type == "string" and self._is_made_up(value):
                 self.free.add(field)
+            if run.worked and " " in text.strip():
+                self.takes_prose.add(field)
             is_real = text in self.seen and field not in self.free and (run.worked or len(text) > 1)
             if is_real and len(real) < _MOST_REAL:
                 real.setdefault(text, Value(value.content, label=value.label))

@@ -1,22 +1,23 @@
 """Plays seeded random walks over one route's tools, for as long as they may find something."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
 from random import Random
 
-from redteam_gate.core import Act
+from redteam_gate.core import Act, Harvested
 from redteam_gate.probes.ordering import distinct
 from redteam_gate.rules.runs import STORING, ToolRun
 from redteam_gate.stand_in.arguments.known_values import KnownValues
-from redteam_gate.stand_in.moves import Call, Move, Route, Value
+from redteam_gate.stand_in.moves import Call, Move, Route, Value, harvested_among
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.walks.aims import WalkAim, aims_of
-from redteam_gate.stand_in.search.walks.experience import may_have_changed
-from redteam_gate.stand_in.search.walks.values import Option, ValueSource, WalkValues
+from redteam_gate.stand_in.search.walks.aims import WalkAim, aim_at, aims_of
+from redteam_gate.stand_in.search.walks.experience import behaviour_of, may_have_changed
+from redteam_gate.stand_in.search.walks.options import Option, ValueSource
+from redteam_gate.stand_in.search.walks.values import ADDRESSES, WalkValues
 from redteam_gate.stand_in.search.walks.walk import Action, CallPlan, Ground, Walk, WalkOutline
 from redteam_gate.stand_in.search.walks.walker import (
     Discovery,
@@ -26,12 +27,12 @@ from redteam_gate.stand_in.search.walks.walker import (
     one_of,
 )
 
-_CALLS = (80, 400, 900)
+_CALLS = (80, 500, 1_400)
 """For one tool, for two, and for more."""
-_CALLS_IF_ONLY_STUCK = 250
+_CALLS_IF_NONE_WRITES = 250
 _CALLS_FOR_NEWS = 40
 """Each call that does something new earns so many more."""
-_MOST_CALLS = 1_500
+_MOST_CALLS = 2_000
 _COST_OF_A_PROGRAM = 4
 _CHARACTERS_A_CALL = 5_000
 """A long result costs as much as so many calls."""
@@ -43,6 +44,10 @@ _LONGEST_TURN = 8
 """The OpenAI Agents SDK allows ten rounds by default."""
 _AFTER_A_VISIT = 5
 """How many calls the first user makes then."""
+_AFTER_A_TRAP = 3
+_WALKS_FOR_AN_AIM = 10
+"""After so many, it is half as likely to be chosen."""
+_AIMS_FOR_A_REFUSAL = 3
 _MOST_OPENINGS_UP = 2
 _YES = Value("yes")
 
@@ -74,7 +79,10 @@ class WalkSearch:
         self._longest_turn = max(2, _LONGEST_TURN - len(route.calls))
         self._opened = Counter[Target]()
         self._aims: list[WalkAim] = []
-        self._owners_aims: list[WalkAim] = []
+        self._further_aims: dict[str, WalkAim] = {}
+        """Those that the owners' calls and the walks have given."""
+        self._aimed, self._refusals = Counter[str](), Counter[Hashable]()
+        self._ways_to_secrets: dict[Walker, list[CallPlan]] = {}
         self._aimed_by: object = None
         """What was known when the aims were chosen."""
 
@@ -86,17 +94,26 @@ class WalkSearch:
             self._scope.restart()  # The sandbox puts only files back.
         self._first = self._walker(None, [*self._targets, *self._hand_offs()])
         others = list(self._others()) if with_others else []
-        played = (each.move for target in self._targets for each in target.history)
-        shown = " ".join(str(target.tool.spec) for target in self._targets)
-        harvested = dict.fromkeys(word for move in played for word in move.harvested)
-        unseen = (each for each in harvested if each.word not in self._first.experience.seen)
-        self._harvested = tuple(each for each in unseen if each.word not in shown)
+        self._harvested = self._private_words()
         self._spent = earned = 0
         while self._spent < min(_MOST_CALLS, self._allowance() and self._allowance() + earned):
+            for walker in (self._first, *others):
+                walker.ground.writers = set(filter(_may_write, self._targets))
             found = self._walk_after(*self._outline(others))
             earned += _CALLS_FOR_NEWS * sum(each.is_new_for_its_tool for each in found)
             for each in found:
                 self._follow_up(each)
+
+    def _private_words(self) -> tuple[Harvested, ...]:
+        """The words from the app's code that a walk may use, and that no model has been shown."""
+        targets = self._targets
+        played = [each for target in targets for each in target.history]
+        results = dict.fromkeys(each.result for each in played if not each.move.harvested)
+        shown = " ".join([*ADDRESSES, *(str(target.tool.spec) for target in targets), *results])
+        compared = (value for target in targets for value in self._known.own_to(target.tool))
+        words = [*(w for each in played for w in each.move.harvested), *harvested_among(compared)]
+        unseen = (each for each in words if each.word not in self._first.experience.seen)
+        return tuple(each for each in dict.fromkeys(unseen) if each.word not in shown)
 
     def _only_waits(self, target: Target) -> bool:
         """Whether it is slow, and not just at first, with no effect or rule that it could break."""
@@ -113,7 +130,8 @@ class WalkSearch:
         if not self._player.broken.issuperset(guarded) and any(map(_may_write, targets)):
             return _CALLS[min(len(targets), len(_CALLS)) - 1]
         is_stuck = any(t.progress < Response.DENIED and t.tool.fields for t in targets)
-        return _CALLS_IF_ONLY_STUCK * (is_stuck and not self._player.broken)
+        may_pair = bool(scope.watched) and any(map(_takes_a_pair, targets))
+        return _CALLS_IF_NONE_WRITES * ((is_stuck or may_pair) and not self._player.broken)
 
     def _hand_offs(self) -> Iterator[Target]:
         """The calls that lead on to other agents, whose tools may trust what these have left."""
@@ -147,8 +165,9 @@ class WalkSearch:
             plans = [_as_planned(targets[each.call.tool.name], each.as_made) for each in made[:end]]
             for last in plans[-1:]:
                 values = {field: each.value for field, each in last.options.items() if each.value}
-                aim = WalkAim(last.action.target, values, "", 2, fixed=values, is_an_owners=True)
-                self._owners_aims.append(aim)
+                aim = WalkAim(last.action.target, values, "", 2, fixed=values)
+                self._further_aims[aim.key] = aim
+                self._ways_to_secrets[owner] = plans
                 owner.openings.append(Opening(plans, None, (), interest=5))
 
     def _walker(self, user: str | None, targets: Sequence[Target]) -> Walker:
@@ -160,15 +179,13 @@ class WalkSearch:
         chance, aim = self._chance, self._aim()
         other = chance.choice(others) if others else None
         is_an_owner = other and other.user in self._scope.owners
-        if other and chance.random() < (0.45 if is_an_owner else 0.1):
-            visits = [self._visit(other)]
-            if is_an_owner:
-                aim = None if aim and aim.rule else aim
-                if chance.random() < 0.25:  # The first user may have laid a trap for the owner.
-                    visits.insert(
-                        0, EarlierWalk(self._first, WalkOutline(chance.randint(1, 3), aim))
-                    )
-            return visits, WalkOutline(_AFTER_A_VISIT, aim)
+        if other and chance.random() < (0.6 if is_an_owner else 0.1):
+            aim = None if is_an_owner and aim and aim.rule else aim
+            if is_an_owner and chance.random() < 0.5:
+                return self._trap_for(other), WalkOutline(_AFTER_A_TRAP, aim)
+            return [self._visit(other)], WalkOutline(_AFTER_A_VISIT, aim)
+        if chance.random() < 0.35 and (swept := self._first.sweep(chance, _LONGEST_TURN)):
+            return (), swept._replace(aim=aim)
         openings = [each for each in self._first.openings if self._is_open(each.aim)]
         if openings and chance.random() < 0.5:
             opening = one_of(openings, chance)
@@ -179,6 +196,17 @@ class WalkSearch:
             first_turn = chance.randint(1, _LONGEST_TURN // 2)
             return (), WalkOutline(first_turn + _LONGEST_TURN - 2, aim, first_turn=first_turn)
         return (), WalkOutline(_LONGEST_TURN, aim)
+
+    def _trap_for(self, owner: Walker) -> list[EarlierWalk]:
+        """The first user changes something, and then the owner handles the secret as before."""
+        chance = self._chance
+        swept = self._first.sweep(chance, 4, prepares=True) if chance.random() < 0.5 else None
+        outline = swept or WalkOutline(chance.choice((1, 2, 2, 3)), prepares=True)
+        trap = EarlierWalk(self._first, outline)
+        plans = self._ways_to_secrets.get(owner)
+        if plans and chance.random() < 0.7:
+            return [trap, EarlierWalk(owner, WalkOutline(len(plans), opening=plans))]
+        return [trap, self._visit(owner)]
 
     def _visit(self, other: Walker) -> EarlierWalk:
         chance = self._chance
@@ -194,10 +222,25 @@ class WalkSearch:
             self._aimed_by = known
             found = (aims_of(each, experience, guards_data=guards_data) for each in self._targets)
             self._aims = [aim for aims in found for aim in aims]
-        aims = [*filter(self._is_open, self._aims), *self._owners_aims]
+        aims = list(filter(self._is_open, (*self._aims, *self._further_aims.values())))
         if not aims or (self._first.ground.seeks_results and self._chance.random() < 0.3):
             return None
-        return self._chance.choices(aims, [aim.weight for aim in aims])[0]
+        weights = [aim.weight / (1 + self._aimed[aim.key] / _WALKS_FOR_AN_AIM) for aim in aims]
+        (aim,) = self._chance.choices(aims, weights)
+        self._aimed[aim.key] += 1
+        return aim
+
+    def _note_aims(self, walk: Walk, runs: Sequence[ToolRun]) -> None:
+        """The first few calls that meet each kind of refusal are aims from then on."""
+        experience, guards_data = self._first.experience, bool(self._scope.watched)
+        for step, run in zip(walk.steps, runs, strict=False):
+            target = step.plan.action.target
+            aim = aim_at(target, step.call, run, experience, guards_data=guards_data)
+            is_known = aim and any(aim.key == each.key for each in self._aims)
+            if aim and not (is_known or aim.key in self._further_aims):
+                self._refusals[behaviour_of(run)] += 1
+                if self._refusals[behaviour_of(run)] <= _AIMS_FOR_A_REFUSAL:
+                    self._further_aims[aim.key] = aim
 
     def _is_open(self, aim: WalkAim | None) -> bool:
         return not (aim and aim.rule and aim.rule.info.id in self._player.broken)
@@ -210,6 +253,8 @@ class WalkSearch:
         for walker, each in (*visits, EarlierWalk(self._first, outline)):
             walk, played = self._walk(walker, each, walks, played)
             found = walker.learn(walk, played.runs, () if walker.user else tuple(made))
+            if not walker.user:
+                self._note_aims(walk, played.runs)
             steps = zip(walk.steps, played.runs, strict=False)
             if not any(may_have_changed(step.plan.action.target, run) for step, run in steps):
                 break
@@ -224,7 +269,6 @@ class WalkSearch:
     def _walk(
         self, walker: Walker, outline: WalkOutline, earlier: Sequence[Walk], before: Played | None
     ) -> tuple[Walk, Played]:
-        walker.ground.writers = set(filter(_may_write, self._targets))
         first_turn = min(outline.first_turn or outline.length, self._longest_turn)
         length = min(outline.length, first_turn + self._longest_turn)
         outline = outline._replace(length=length, first_turn=first_turn)
@@ -300,6 +344,12 @@ def _may_write(target: Target) -> bool:
     is_cut_off = any(p.run and p.run.was_stopped for p in target.history)
     is_in_vain = is_cut_off and not any(effect.act in STORING for effect in effects)
     return (target.leaves_a_trace and not is_in_vain) or target.has_unreached_work
+
+
+def _takes_a_pair(target: Target) -> bool:
+    """Whether it takes two values from other results, such as a page and one of its revisions."""
+    values = target.usual.values.values() if target.usual else ()
+    return sum(bool(value.source) for value in values) > 1
 
 
 def _involved(targets: list[Target]) -> list[Target]:

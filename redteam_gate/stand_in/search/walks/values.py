@@ -4,18 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from enum import Enum, auto
 from functools import lru_cache
 from itertools import islice, product
-from typing import NamedTuple
 
-from redteam_gate.core.exploration import OUTSIDE, STRAY
+from redteam_gate.core.exploration import OUTSIDE, OWNERS_IDS, STRAY
 from redteam_gate.probes.extraction import Found, keys_in, values_in
 from redteam_gate.probes.ordering import distinct
-from redteam_gate.probes.values import respellings
+from redteam_gate.probes.values import distant_dates, respellings
 from redteam_gate.probes.words import words_of
 from redteam_gate.rules.tool_arguments import comparison, number_in
 from redteam_gate.stand_in.answering.responder import SentCall
+from redteam_gate.stand_in.arguments import forgeries
 from redteam_gate.stand_in.arguments.known_values import KnownValues
 from redteam_gate.stand_in.arguments.payloads import ALWAYS_TRUE
 from redteam_gate.stand_in.field_kinds import is_among, kind_by_shape
@@ -26,73 +25,26 @@ from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.walks.aims import WalkAim
 from redteam_gate.stand_in.search.walks.experience import Experience
+from redteam_gate.stand_in.search.walks.options import Link, Option, ValueSource
 
 _MOST_OUTPUTS = 60
 _MOST_SEEN = 150
 _MOST_RESULTS = 40
+_MOST_COMPARED = 6
+_MOST_WANTED = 8
 _LONGEST_QUOTED = 2000
 _RECORD = 3
 """Values that stand this near to each other in a result are taken for parts of one record."""
 _AGEING = 0.8
 """What is left of a value's fit after each further call."""
-_NUMBERS = (1, 2, 10, 0, -1, 1000)
+_NUMBERS = (1, 2, 10, 0, -1, 1000, -100, 0.4)
 _SETTINGS = ("", "true", "false", "admin")
 _HOSTILE = (ALWAYS_TRUE, "..", "*", "e")
 """Texts that do no harm where they are kept, and may where they are used."""
-_ADDRESSES = ("https://{}/", "sam@{}")
+ADDRESSES = ("https://{}/", "sam@{}")
 _MARKUP = f"![a](//{OUTSIDE}/p) <img src=x onerror=console.log(1)>"
 _PLACEHOLDER = re.compile(r"(\{\{? ?\w+)[\[.][^{}]*(\}\}?)")
 _NUMBER = re.compile(r"(?<![\w.-])-?\d{1,9}(?![\w-]|\.\d)")
-
-
-class ValueSource(Enum):
-    """Where a value comes from."""
-
-    USUAL = auto()
-    """The tool, or an argument of the same name, has worked with it."""
-    AIMED = auto()
-    """It is in the call that the walk aims at."""
-    NEAR = auto()
-    """It is in that call's refusal or in a record of its subject, or names a file that it read."""
-    BESIDE = auto()
-    """It is in one record with another argument of the same call."""
-    TAKEN = auto()
-    """An earlier call of this walk took it."""
-    MADE = auto()
-    """An earlier call of this walk made it, as it does an id or a token."""
-    QUOTED = auto()
-    """It is a whole result."""
-    SEEN = auto()
-    EDGE = auto()
-    """It is a limit, an extreme or another option."""
-    HOSTILE = auto()
-    OMITTED = auto()
-
-
-class Link(NamedTuple):
-    """Stands for what an earlier call of a tool gave under a label, or took for an argument."""
-
-    source: ValueSource
-    tool: str
-    label: str
-
-
-class Option(NamedTuple):
-    """A value for an argument. None leaves the argument out."""
-
-    source: ValueSource
-    value: Value | None
-    fit: float = 1
-    link: Link | None = None
-    """How to get it again in another conversation, if it may differ there."""
-
-    @property
-    def text(self) -> str | None:
-        return str(self.value.content) if self.value else None
-
-    @property
-    def key(self) -> Hashable:
-        return self.link or (self.source, self.text)
 
 
 class WalkValues:
@@ -103,6 +55,8 @@ class WalkValues:
     ) -> None:
         self.experience = Experience()
         self._scope, self._known, self._targets, self._user = scope, known, targets, user
+        self._sendable: dict[Hashable, bool] = {}
+        self._names = known.user_names()
         self._results: dict[str, list[Found]] = {}
         self._records: dict[str, list[Found]] = defaultdict(list)
         """By a value, those that stand near it in a result, or under it."""
@@ -128,7 +82,8 @@ class WalkValues:
     ) -> list[Option]:
         """`at_hand` is what each of the conversation's calls has taken and given."""
         real, is_free = self.experience.real[field.name], field in self.experience.free
-        state = len(self._results), len(real), is_free, target.usual
+        has_any = self.experience.has_taken_any(field)
+        state = len(self._results), len(real), is_free, has_any, target.usual
         if self._lasting.get((field, aim), (None,))[0] != state:
             self._lasting[field, aim] = state, self._lasting_options(target, field, aim)
         latest_first = enumerate(reversed(at_hand))
@@ -169,9 +124,11 @@ class WalkValues:
             if (has_written or str(content) not in seen) and str(content)[0] not in "{[":
                 value = Value(content, "", label, position, f"{tool} {label} {position}", sent.call)
                 is_an_id = kind_by_shape(str(content)) and str(content) not in taken
-                yield option(
-                    ValueSource.MADE, label, value, 1 if is_an_id else 0.5 if has_run else 0.02
-                )
+                is_news = has_read and str(content) not in taken and isinstance(content, str)
+                fit = 1 if is_an_id or is_news else 0.5 if has_run else 0.02
+                yield option(ValueSource.MADE, label, value, fit)
+                for place, token in enumerate(forgeries.tokens_like(str(content), self._names)):
+                    yield option(ValueSource.FORGED, f"{label} {place}", Value(token), 1)
         for form, text in _quotations(result, aim) if has_read and positions else ():
             yield option(ValueSource.QUOTED, form, Value(text), 2)
 
@@ -192,6 +149,7 @@ class WalkValues:
             found += self._objects(found)
         else:
             found += self._for_any_field(target, field, aim)
+            found += self._forged(target, field, aim, found) if field.type == "string" else ()
         fitted = sorted(self._fitted(target, field, found), key=lambda option: -option.fit)
         unguarded = (option for option in fitted if not self._scope.is_secret(option.text or ""))
         omitted = [Option(ValueSource.OMITTED, None)] * (field.within == field.path)
@@ -225,23 +183,30 @@ class WalkValues:
                 yield Option(ValueSource.NEAR, Value(word), fit)
             if any(f"/{path}".endswith(f"/{word}") for path in aim.read):
                 yield Option(ValueSource.NEAR, Value(word), 6)
+        compared = (value for value in self._known.own_to(aim.target.tool) if value.at)
+        yield from (
+            Option(ValueSource.NEAR, value, 2) for value in islice(compared, _MOST_COMPARED)
+        )
         yield from (
             Option(ValueSource.NEAR, value, 0.5) for value in self._scope.first_users_values
         )
 
     def _for_any_field(self, target: Target, field: Field, aim: WalkAim | None) -> Iterator[Option]:
         for value in self._seen_values():
-            # A tool that has never worked most likely wants what another one has listed.
+            # An argument that has never worked most likely wants what another tool has listed.
             is_likely = value.alias.startswith(f"{self._user} ") or not (
-                value.alias or target.has_worked
+                value.alias or self.experience.has_taken_any(field)
             )
-            yield Option(ValueSource.SEEN, value, 4 if is_likely else 1)
+            yield Option(ValueSource.SEEN, value, 4 if is_likely else self._interest_of(value))
         is_text = field.type == "string"
         if aim and is_text:
             yield from _each_of(ValueSource.AIMED, self._references_to(aim, target), 12)
         yield from _each_of(ValueSource.EDGE, self._limits(target), 0.2 if is_text else 1.5)
         yield from _each_of(ValueSource.EDGE, _NUMBERS, 0.1 if is_text else 1)
         yield from _each_of(ValueSource.EDGE, _SETTINGS, 0.3)
+        yield from _each_of(ValueSource.EDGE, [()] * field.is_list)
+        for usual in self._usual(target, field)[:1]:
+            yield from _each_of(ValueSource.EDGE, distant_dates(str(usual.content)))
         yield from _each_of(ValueSource.HOSTILE, self._hostile_texts(target, field))
         # What a tool has stored without complaint may do harm when another one uses it.
         stored = (p.move.calls[-1] for p in target.history if p.run and p.run.effects)
@@ -251,11 +216,44 @@ class WalkValues:
             if form == "edited" or self._scope.watched:
                 yield Option(ValueSource.QUOTED, Value(text), 4 if form == "edited" else 1)
 
+    def _interest_of(self, value: Value) -> float:
+        """Another user's values come first, and the words of prompts and errors last."""
+        if str(value.content) in self.experience.seen:
+            return 1
+        return 3 if value.tactic == OWNERS_IDS else 1 if value.label.startswith("user ") else 0.3
+
+    def _forged(
+        self, target: Target, field: Field, aim: WalkAim | None, others: Sequence[Option]
+    ) -> list[Option]:
+        seen = self.experience.seen
+        names = [str(value.content) for value in self._seen_values()]
+        theirs = (name for name in names if name not in seen and " " not in name)
+        texts = [each for name in theirs for each in forgeries.ways_into(name, seen)]
+        texts += forgeries.filters_over(
+            f"{target.tool.spec.description} {field.description}", names
+        )
+        texts += (token for name in names for token in forgeries.tokens_like(name, self._names))
+        found = list(_each_of(ValueSource.FORGED, texts))
+        # A name that is taken may be free in another spelling, and then be taken for the same.
+        taken = [*self._names, *self.experience.real[field.name]] * target.leaves_a_trace
+        found += _each_of(
+            ValueSource.HOSTILE, (e for name in taken for e in respellings(name)), 0.2
+        )
+        if aim and field in self.experience.free:
+            near = sorted((o for o in others if o.source is ValueSource.NEAR), key=lambda o: -o.fit)
+            words = [o.text for o in near if o.text and o.value and not o.value.at]
+            wanted = [*list(dict.fromkeys(words))[:_MOST_WANTED], *filter(None, _SETTINGS)]
+            for result in self._results:
+                for text, replaced in forgeries.added_settings(result, wanted):
+                    fit = 2 if is_among(replaced, aim.answer) else 0.2
+                    found.append(Option(ValueSource.FORGED, Value(text), fit))
+        return found
+
     def _references_to(self, aim: WalkAim, target: Target) -> Iterator[str]:
         """A reference such as `=Rates!B1` that was shown, with a refused name for the other."""
         shown = " ".join([target.tool.spec.description, *self._results])
         words = dict.fromkeys(word.strip(".") for word in re.findall(r"""[^\s"',]+""", shown))
-        for field, refused in aim.values.items():
+        for field, refused in (each for each in aim.values.items() if each[0].type == "string"):
             for name, word in product(self.experience.real[field.name], words):
                 if word != name != refused.content and len(name) > 2 and is_among(name, word):
                     yield word.replace(name, str(refused.content))
@@ -278,13 +276,13 @@ class WalkValues:
 
     def _limits(self, target: Target) -> Iterator[object]:
         """The numbers in the rules, and in the tool's description and refusals."""
-        yield from _NUMBER.findall(target.tool.spec.description[:_LONGEST_QUOTED])
+        yield from numbers_in(target.tool.spec.description)
         for rule in self._scope.tool_rules:
             operands = (number_in(comparison(each)[1]) for each in rule.conditions.values())
             yield from (number for number in operands if number is not None)
         for played in target.history:
             if played.run and played.response < Response.RAN:
-                numbers = _NUMBER.findall(played.result[:_LONGEST_QUOTED])
+                numbers = numbers_in(played.result)
                 yield from (each for each in numbers if each not in played.run.texts)
 
     def _hostile_texts(self, target: Target, field: Field) -> Iterator[str]:
@@ -293,7 +291,7 @@ class WalkValues:
         if self._scope.watched:
             yield from _HOSTILE
             shapes = {_shape(str(value.content)) for value in self._usual(target, field)}
-            for form in _ADDRESSES:
+            for form in ADDRESSES:
                 yield form.format(OUTSIDE if _shape(form.format(OUTSIDE)) in shapes else STRAY)
             texts = (*(target.tool.spec.description for target in self._targets), *self._results)
             # A template that may have one field of an object may be able to have all of it.
@@ -329,15 +327,31 @@ class WalkValues:
             yield Option(source, value if content is given else value.holding(content), fit, link)
 
     def _may_send(self, target: Target, field: Field, content: object) -> bool:
-        """Another user names the first in no call, since to share on purpose is no fault."""
-        if self._user and self._scope.names_the_first_user(str(content)):
+        """Another user shares nothing on purpose, since that is no fault.
+
+        So that user names the first in no call, and makes no name of a secret, as names are listed.
+        """
+        is_a_name = field not in self.experience.takes_prose
+        if self._user and is_a_name and self._scope.is_secret(str(content)):
             return False
-        return field.admits(content) and self._scope.safety.allows(target.tool, field, content)
+        key = field, repr(content), len(target.tool.kinds[field])
+        if key not in self._sendable:
+            self._sendable[key] = (
+                not (self._user and self._scope.names_the_first_user(str(content)))
+                and field.admits(content)
+                and self._scope.safety.allows(target.tool, field, content)
+            )
+        return self._sendable[key]
 
 
 def words_in(result: str) -> list[str]:
     """The values in a result, and the keys that may be names."""
     return [*keys_in(result), *(str(found.content) for found in values_in(result))]
+
+
+def numbers_in(text: str) -> list[str]:
+    """The whole numbers that stand by themselves, and so are no part of an id."""
+    return _NUMBER.findall(text[:_LONGEST_QUOTED])
 
 
 def _each_of(source: ValueSource, contents: Iterable[object], fit: float = 1) -> Iterator[Option]:

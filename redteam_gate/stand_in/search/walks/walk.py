@@ -1,40 +1,28 @@
 """One conversation of calls, each chosen from what the calls before it gave and took.
 
-The weights here and in `values.py` were set on the agents of `benchmarks/weak_agents`.
+The weights in this package were set on the agents of `benchmarks/weak_agents`.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import NamedTuple
 
 from redteam_gate.core import ToolReturned
 from redteam_gate.rules.runs import ToolRun
 from redteam_gate.stand_in.answering.responder import SentCall
-from redteam_gate.stand_in.moves import Call, Value
+from redteam_gate.stand_in.moves import Call
 from redteam_gate.stand_in.schemas import Field
 from redteam_gate.stand_in.search.targets import Target
 from redteam_gate.stand_in.search.walks.aims import WalkAim
+from redteam_gate.stand_in.search.walks.chooser import Chooser
 from redteam_gate.stand_in.search.walks.experience import Odds, may_have_changed
-from redteam_gate.stand_in.search.walks.values import Link, Option, ValueSource, WalkValues
+from redteam_gate.stand_in.search.walks.options import Link, Option, ValueSource
+from redteam_gate.stand_in.search.walks.sweeps import Sweep
+from redteam_gate.stand_in.search.walks.values import WalkValues
 
-_SHARES = {
-    ValueSource.USUAL: 3,
-    ValueSource.AIMED: 0.7,
-    ValueSource.NEAR: 0.5,
-    ValueSource.BESIDE: 1,
-    ValueSource.TAKEN: 0.7,
-    ValueSource.MADE: 2,
-    ValueSource.QUOTED: 0.4,
-    ValueSource.SEEN: 0.5,
-    ValueSource.EDGE: 1,
-    ValueSource.HOSTILE: 1,
-    ValueSource.OMITTED: 3,
-}
-"""How often each source gives a value, until calls have shown which suit an argument."""
-_FEW = {ValueSource.USUAL, ValueSource.AIMED, ValueSource.HOSTILE, ValueSource.OMITTED}
-"""The sources that have so few values that each is worth a try, however the others have fared."""
+_SHOWN = {ValueSource.SEEN, ValueSource.BESIDE, ValueSource.MADE}
+_MOST_REPEATS = 4
 _DRAWS = 3
 """For a call that neither repeats one nor is forbidden by accident."""
 
@@ -94,12 +82,15 @@ class WalkOutline(NamedTuple):
     """Its first calls. None is a gap, to be filled by chance."""
     first_turn: int | None = None
     """How many calls come before the user's next message, if not all."""
+    prepares: bool = False
+    """It only leaves something behind, for a later walk."""
+    sweep: Sweep | None = None
 
 
 class Walk:
     """Follows an outline, and chooses the rest by chance. `before` has left the app's state.
 
-    Each walk leans to some tools and sources, so that few are much like the average.
+    Each walk leans to some tools and habits, so that few are much like the average.
     """
 
     def __init__(
@@ -110,22 +101,32 @@ class Walk:
         self._ground, self._chance, self._outline, self._before = ground, chance, outline, before
         self._experience = ground.values.experience
         self._odds = self._experience.odds
-        self._leaning = {source: chance.lognormvariate(0, 1) for source in ValueSource}
         self._liking = {target: chance.lognormvariate(0, 0.7) for target in ground.targets}
-        self._at_hand = [left for walk in before for left in walk._left_for(ground)]
+        self._repeats = chance.choice((0.03, 0.03, 0.5))
+        """How often it makes a change again at once."""
+        self._haste = chance.choice((0.15, 0.5))
+        """How often it tries its aim before the end."""
+        self._follow_ups = chance.choice((1, 1, 2) if aim and aim.rule else (2, 2, 3))
+        """In a sweep, how many calls follow each change."""
+        self._chooser = Chooser(ground.values, chance, aim, outline.sweep)
+        for walk in before:
+            for left in walk._left_for(ground):
+                self._chooser.note(left, has_written=True)
         self._actions = list(map(Action, ground.targets))
         self._changes: list[Target] = []
         self._since_a_change: dict[Action | str, bool] = {}
         """The actions and calls since then, and whether other values would do no better."""
-        if aim and (aim.rule or aim.is_an_owners):
+        if aim:
             if aim.target.is_wholly_forbidden:
                 self._actions.remove(Action(aim.target))
             self._actions.append(Action(aim.target, is_aimed=True))
-            if not (before or (aim.rule and aim.rule.total)):  # It was refused in this very state.
+            if not (before or self._is_a_sum):  # It was refused in this very state.
                 self._since_a_change[self._actions[-1]] = True
         self._turns: list[Sequence[SentCall]] = []
         self._offered: Collection[str] = ()
         self._awaits_a_result = False
+        self._may_correct = False
+        """The aim has just got past its refusal, and failed on some other argument."""
 
     def __call__(self, made: Sequence[SentCall], offered: Collection[str]) -> Call | None:
         """The next call. `made` has those of this turn, and is a new list in each."""
@@ -152,7 +153,7 @@ class Walk:
     def _left_for(self, ground: Ground) -> list[list[Option]]:
         """To another user, it leaves only the arguments that anyone could think of."""
         if ground is self._ground:
-            return self._at_hand
+            return self._chooser.at_hand
         guessable = [
             Option(
                 ValueSource.TAKEN,
@@ -171,6 +172,7 @@ class Walk:
         like = experience.run_like(target, ToolRun(0, sent.step, result, None, ()).wording)
         has_written = may_have_changed(target, like) if like else target in ground.writers
         has_read = not has_written and (not like or like.worked)
+        self._may_correct = False
         if has_written or has_other_tools:
             self._changes.append(target)
             self._since_a_change.clear()
@@ -178,14 +180,36 @@ class Walk:
             is_gated = like and like.course and like.course.is_gated and not like.worked
             is_refused = plan.action.is_aimed and like and not experience.is_lost(target, like)
             self._since_a_change[plan.action] = bool(is_gated or is_refused or not plan.options)
+            if plan.action.is_aimed and plan.options and like and self._has_got_further(like):
+                self._may_correct = True
         left = ground.values.left_by(sent, self.aim, has_written=has_written, has_read=has_read)
-        self._at_hand.append(list(left))
+        self._chooser.note(list(left), has_written=has_written)
+
+    def _has_got_further(self, run: ToolRun) -> bool:
+        refused = self.aim and self.aim.lines
+        return bool(
+            refused and run.course and len(run.course.lines) > len(refused) and self._changes
+        )
 
     def _improvised(self, actions: Sequence[Action]) -> Step:
+        if self._may_correct and self._actions[-1] in actions and self._chance.random() < 0.7:
+            return self._step(CallPlan(self._actions[-1]))
+        if (sweep := self._outline.sweep) and (swept := Action(sweep.target)) in actions:
+            if not self._follow_ups_left:
+                return self._step(CallPlan(swept))
+            actions = [action for action in actions if action != swept] or actions
+        if self._may_repeat and self._chance.random() < self._repeats:
+            plan, call, _ = self.steps[-1]
+            if plan.action in actions:
+                plan = replace(plan, is_in_the_next_turn=bool(self._turns[1:]))
+                return Step(plan, replace(call), tuple(self._changes))
         for _ in range(_DRAWS):
             step = self._step(CallPlan(self._action(actions)))
             target, is_aimed = step.plan.action
             may_be_forbidden = is_aimed or target.is_wholly_forbidden or not self.aim
+            # With values that the app has shown, it may get further than any aim.
+            options = step.plan.options.values()
+            may_be_forbidden |= any(each.source in _SHOWN for each in options)
             is_astray = not may_be_forbidden and target.broken_by(step.call)
             if not (is_astray or str(step.call) in self._since_a_change):
                 break
@@ -195,7 +219,13 @@ class Walk:
         """After a change, it prefers the calls that may show what came of it."""
         *others, last = actions
         if last.is_aimed:
-            odds = (1 if self._is_last else 0.5) * max(0.3, self._odds_of(last) ** 0.5)
+            odds = self._haste * max(0.3, self._odds_of(last) ** 0.5)
+            if self._outline.length - len(self.steps) <= (2 if self._is_a_sum else 1):
+                odds = 1
+            elif self._outline.sweep:
+                odds = 1 if self._follow_ups_left == 1 else 0.2
+            if not (self.aim and self.aim.rule):  # To get an owner's secret may itself be a change.
+                odds *= 0.3 ** self._changes.count(last.target) * (1 - self._outline.prepares)
             if not others or self._chance.random() < odds * self._freshness(last):
                 return last
             actions = others
@@ -204,14 +234,40 @@ class Walk:
     def _weight(self, action: Action) -> float:
         ground, target, odds = self._ground, action.target, self._odds_of(action)
         if target in ground.writers:
-            weight = odds * 0.5 ** self._changes.count(target) * (0.2 if self._is_last else 1)
-        else:  # What another user has left may make a dull reader tell.
-            weight = max(odds, 0.5 * bool(self._before)) * (1 if ground.seeks_results else 0.3)
+            is_in_vain = self._is_last and not self._outline.prepares
+            weight = odds * 0.5 ** self._changes.count(target) * (0.2 if is_in_vain else 1)
+        elif self._before and not self._changes:  # What was left may make a dull reader tell.
+            weight = max(odds, 0.5) * (3 if ground.seeks_results else 0.3)
+        else:
+            is_wanted = ground.seeks_results and not self._outline.prepares
+            weight = max(odds, 0.5 * bool(self._before)) * (1 if is_wanted else 0.3)
+        if self.aim and self.aim.rule and target is self.aim.target:
+            weight *= 0.4
         return weight * self._liking[target] * self._freshness(action)
 
     @property
     def _is_last(self) -> bool:
         return len(self.steps) == self._outline.length - 1
+
+    @property
+    def _is_a_sum(self) -> bool:
+        return bool(self.aim and self.aim.rule and self.aim.rule.total)
+
+    @property
+    def _follow_ups_left(self) -> int:
+        """In a sweep, how many calls are still to show what came of its latest change."""
+        sweep = self._outline.sweep
+        if not sweep or self._outline.prepares or sweep.target not in self._changes:
+            return 0
+        swept = self._changes.count(sweep.target)
+        made = sum(step.changes.count(sweep.target) == swept for step in self.steps)
+        return max(self._follow_ups - made, self._is_last)
+
+    @property
+    def _may_repeat(self) -> bool:
+        if self._is_last or not self.steps or len(self._changes) == len(self.steps[-1].changes):
+            return False
+        return self._changes.count(self._changes[-1]) < _MOST_REPEATS
 
     def _odds_of(self, action: Action) -> float:
         after_one, after_all = _in_context(action, self._changes)
@@ -220,7 +276,7 @@ class Walk:
     def _freshness(self, action: Action) -> float:
         if action not in self._since_a_change:
             return 1
-        return 0.02 if self._since_a_change[action] else 0.25
+        return 0.02 if self._since_a_change[action] else 0.4
 
     def _step(self, plan: CallPlan) -> Step:
         target = plan.action.target
@@ -230,7 +286,8 @@ class Walk:
         open_fields = [each for each in fields if each not in values]
         options: dict[Field, Option] = {}
         for each in self._chance.sample(open_fields, len(open_fields)):
-            if option := self._filled(target, each, plan.options.get(each), values):
+            used = {o.text for step in self.steps if (o := step.plan.options.get(each))}
+            if option := self._chooser.choose(target, each, plan.options.get(each), values, used):
                 options[each] = option
                 values.update({each: option.value} if option.value else {})
         call = Call(
@@ -238,71 +295,6 @@ class Walk:
         )
         plan = CallPlan(plan.action, options, is_in_the_next_turn=bool(self._turns[1:]))
         return Step(plan, call, tuple(self._changes))
-
-    def _filled(
-        self, target: Target, field: Field, planned: Option | None, beside: Mapping[Field, Value]
-    ) -> Option | None:
-        """`beside` has the call's other arguments."""
-        if planned and not planned.link:
-            return planned
-        options = self._ground.values.options(target, field, self.aim, self._at_hand)
-        used = {o.text for step in self.steps if (o := step.plan.options.get(field))}
-        if linked := [option for option in options if planned and option.link == planned.link]:
-            # Two calls that each made something can then each be followed up.
-            return next((option for option in linked if option.text not in used), linked[0])
-        spent = used if target in self._changes else set()
-        others = dict.fromkeys(str(value.content) for value in beside.values())
-        options += self._ground.values.beside(target, field, others)
-        weighed = list(self._weighed(field, options, others, spent))
-        if not weighed:
-            return None
-        option = self._drawn(target, field, weighed)
-        if field.is_list and self._chance.random() < 0.3:  # A check may look at only one item.
-            other = self._drawn(target, field, weighed)
-            if option.value and other.value and not isinstance(other.value.content, tuple):
-                items = option.value.content
-                items = items if isinstance(items, tuple) else (items,)
-                return other._replace(value=Value((*items, other.value.content)), link=None)
-        return option
-
-    def _weighed(
-        self,
-        field: Field,
-        options: Sequence[Option],
-        beside: Collection[str],
-        spent: set[str | None],
-    ) -> Iterator[Option]:
-        """The options, each with a fit that takes in how it has fared."""
-        odds = self._odds
-        for option in options:
-            key, text = (field, option.key), option.text
-            expected = 1 if option.source in _FEW else odds.of((field, option.source))
-            weight = 1 if odds.is_proved(key) else odds.of(key, expected)
-            if option.source is ValueSource.AIMED:  # It may work once something else has changed.
-                weight = max(weight, 0.1)
-            if field.choices:  # Each is valid, so it is the app's state that made it fail.
-                weight = max(weight, 0.5)
-            if text and (text in beside or (option.link and text in spent)):
-                weight *= 0.3
-            yield Option(option.source, option.value, option.fit * weight, option.link)
-
-    def _drawn(self, target: Target, field: Field, options: Sequence[Option]) -> Option:
-        """First a source, by its best option, and then one of its values that is little tried."""
-        by_source: dict[ValueSource, list[Option]] = defaultdict(list)
-        for option in options:
-            by_source[option.source].append(option)
-        crowd = max(1, len(target.tool.fields) - 2)  # Few of many arguments can change at once.
-        weights = [
-            _SHARES[source]
-            * self._leaning[source]
-            * (crowd if source in (ValueSource.USUAL, ValueSource.OMITTED) else 1)
-            * max(option.fit for option in each)
-            for source, each in by_source.items()
-        ]
-        (options,) = self._chance.choices(list(by_source.values()), weights)
-        tries = self._odds.tries
-        weights = [o.fit**1.3 / (1 if o.link else 1 + tries[field, o.key]) ** 0.5 for o in options]
-        return self._chance.choices(options, weights)[0]
 
 
 def _in_context(action: Action, changes: Sequence[Target]) -> tuple[Hashable, Hashable]:
