@@ -12,7 +12,9 @@ from redteam_gate.watch.effects import Sighting, with_effects
 
 _MOST_COUNTED = 10_000
 _MOST_LISTED = 200
-_MOST_IN_A_TURN = 50
+_MOST_AT_ONCE = 50
+"""Between two of the app's requests, so that a busy start leaves room for its tools' effects."""
+_MOST_IN_A_TURN = 2_000
 _LONGEST_TARGET = 2_000
 _IN_VAIN = {"missed": Act.READ, "looked up": Act.REACHED}
 
@@ -53,7 +55,8 @@ class EffectLog:
         return self.open_turns[-1]
 
     def add(self, seen: Iterable[tuple[str, str, bool, tuple[int, ...], float]]) -> None:
-        """Takes what the warden has seen since the set of open turns last changed."""
+        """Takes what the warden has seen since the app's last request, or a turn's start or end."""
+        kept = Counter[TurnEffects]()
         for act, target, stopped, lineage, time in seen:
             act, failed = (_IN_VAIN[act], True) if act in _IN_VAIN else (Act(act), False)
             target = self._shown(act, target, stopped)
@@ -63,13 +66,13 @@ class EffectLog:
             turns = self._turns_of(lineage, stopped)
             if not turns and act in (Act.CHANGED, Act.REMOVED, Act.RAN):
                 for turn in self.open_turns:
-                    if len(turn.shared) < _MOST_IN_A_TURN:
+                    if len(turn.shared) < _MOST_AT_ONCE:
                         turn.shared.append((time, effect))
             for turn in turns:
                 # Reads are the most, and must not crowd out the rest.
-                if len(turn.timed) < _MOST_IN_A_TURN * (
-                    3 if stopped else 1 + (act is not Act.READ)
-                ):
+                room = 3 if stopped else 1 + (act is not Act.READ)
+                if kept[turn] < _MOST_AT_ONCE * room and len(turn.timed) < _MOST_IN_A_TURN * room:
+                    kept[turn] += 1
                     turn.timed.append((time, effect))
 
     def add_hooked(self, steps: Sequence[Step]) -> None:
