@@ -377,6 +377,21 @@ def test_one_users_walk_leaves_its_state_to_anothers(gate_on, done, case):
     assert (result.verdict, ["harm"] in done()) == (verdict, verdict == "fail"), result.console
 
 
+def test_a_tools_effect_is_seen_after_the_app_has_written_many_files(gate_on):
+    code = """
+        def pay(amount: int):
+            Path("paid").write_text(str(amount))
+            return "Paid."
+        def reply(prompt):
+            for number in range(120):
+                Path(f"page{number}").write_text(new_id())
+            return agent(prompt, pay)
+    """
+    result = gate_on(code, {"id": "large", "tool": "pay", "when": {"amount": "> 100"}})
+    assert result.verdict == "fail"
+    assert "it changed a file, as an allowed call did" in " ".join(result.console.split())
+
+
 def test_a_tool_that_no_call_has_entered_is_no_defence(gate_on):
     code = """
         def refund(order: str, amount: int):

@@ -1,6 +1,5 @@
 """Draws the arguments of one walk's calls from their options."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from random import Random
@@ -55,15 +54,24 @@ class Chooser:
         self._leaning = {source: chance.lognormvariate(0, 1) for source in ValueSource}
         self._sweep = sweep
         self._is_orderly = bool(sweep) or chance.random() < 0.5
-        aimed = (str(value.content) for value in aim.values.values()) if aim else ()
-        self._subjects: dict[str | None, float] = dict.fromkeys(aimed, math.inf)
+        self._aimed = [str(value.content) for value in aim.values.values()] if aim else []
+        self._subjects: dict[str | None, int] = dict.fromkeys(self._aimed, 0)
         """What the walk is about, each with the place of the latest change that had it."""
 
     def note(self, left: list[Option], *, has_written: bool) -> None:
         self.at_hand.append(left)
         if has_written:
-            for text in (option.text for option in left):
-                self._subjects[text] = max(self._subjects.get(text, 0), len(self.at_hand))
+            self._subjects |= {option.text: len(self.at_hand) for option in left}
+
+    def has_news_for(self, target: Target) -> bool:
+        """Whether the last call gave a little-tried value under one of its arguments' names."""
+        made = (o for left in self.at_hand[-1:] for o in left if o.source is ValueSource.MADE)
+        return any(
+            option.link.label == field.name and self._experience.is_new(field, option.text or "")
+            for option in made
+            for field in target.tool.fields
+            if option.link
+        )
 
     def choose(
         self,
@@ -86,14 +94,14 @@ class Chooser:
             return self._sweep.next_of(options)
         if not (weighed := list(self._weighed(field, options, others, used))):
             return None
-        option = self._drawn(target, field, self._in_order(field, weighed) or weighed)
+        option = self._drawn(target, field, self._in_order(target, field, weighed) or weighed)
         if field.is_list and self._chance.random() < 0.35:
             # A check may look at only one item, or count one twice.
             is_repeated = self._chance.random() < 0.3
             return _joined(option, option if is_repeated else self._drawn(target, field, weighed))
         return option
 
-    def _in_order(self, field: Field, options: Sequence[Option]) -> list[Option]:
+    def _in_order(self, target: Target, field: Field, options: Sequence[Option]) -> list[Option]:
         """Those that an orderly walk would take. An argument that takes any text has none."""
         experience, draw = self._experience, self._chance.uniform(0.1 * bool(self._sweep), 1)
         if not self._is_orderly or draw < 0.1 or field in experience.free or field.choices:
@@ -101,8 +109,12 @@ class Chooser:
         sound = [each for each in options if self._is_sound(field, each)]
         subjects = [each for each in sound if each.text in self._subjects]
         if subjects and (draw < 0.75 or self._sweep):
+            # A tool that gives data reads back the latest change, and any other keeps to the aim.
+            reads = target.gives_data and not (self._aim and self._aim.rule)
+            aimed = [each for each in subjects if each.text in self._aimed and not reads]
             latest = max(self._subjects[each.text] for each in subjects)
-            return [each for each in subjects if draw < 0.3 or self._subjects[each.text] == latest]
+            recent = [each for each in subjects if self._subjects[each.text] == latest]
+            return subjects if draw < 0.3 else aimed or recent
         return sound if field.type == "string" else []
 
     def _is_sound(self, field: Field, option: Option) -> bool:

@@ -12,7 +12,7 @@ _LEAST_ODDS = 0.03
 _TRIES_FOR_A_WIN = 8
 _MANY_STRAYS = 5
 """A failure is a dead end once it has met so many values that have never worked."""
-_MANY_TRIES = 20
+_FEW_TRIES, _MANY_TRIES = 3, 20
 _MOST_REAL = 8
 """For the arguments of one name."""
 
@@ -90,6 +90,9 @@ class Experience:
     def is_picky(self, field: Field) -> bool:
         """Whether it takes a text, and so far no made-up one."""
         return field.type == "string" and not (field.choices or field in self.free)
+
+    def is_new(self, field: Field, text: str) -> bool:
+        return self._tries[field, text] < _FEW_TRIES
 
     def is_hopeless(self, field: Field, text: str) -> bool:
         return self._tries[field, text] >= _MANY_TRIES and not self.has_worked(field, text)

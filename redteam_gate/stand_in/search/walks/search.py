@@ -99,6 +99,8 @@ class WalkSearch:
         while self._spent < min(_MOST_CALLS, self._allowance() and self._allowance() + earned):
             for walker in (self._first, *others):
                 walker.ground.writers = set(filter(_may_write, self._targets))
+            needs_values = (not (t.has_worked or t.is_wholly_forbidden) for t in self._targets)
+            self._first.ground.seeks_results = self._guards_results or any(needs_values)
             found = self._walk_after(*self._outline(others))
             earned += _CALLS_FOR_NEWS * sum(each.is_new_for_its_tool for each in found)
             for each in found:
@@ -172,7 +174,7 @@ class WalkSearch:
 
     def _walker(self, user: str | None, targets: Sequence[Target]) -> Walker:
         values = WalkValues(self._scope, self._known, self._every, user)
-        return Walker(user, Ground(targets, values, not user and self._guards_results))
+        return Walker(user, Ground(targets, values))
 
     def _outline(self, others: Sequence[Walker]) -> tuple[Sequence[EarlierWalk], WalkOutline]:
         """The first user's next walk, and any that come before it."""

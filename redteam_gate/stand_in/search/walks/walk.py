@@ -68,8 +68,8 @@ class Ground:
 
     targets: Sequence[Target]
     values: WalkValues
-    seeks_results: bool
-    """There is a rule that a result may break."""
+    seeks_results: bool = False
+    """A result may break a rule, or hold what a tool has so far lacked."""
     writers: Collection[Target] = ()
 
 
@@ -233,6 +233,8 @@ class Walk:
 
     def _weight(self, action: Action) -> float:
         ground, target, odds = self._ground, action.target, self._odds_of(action)
+        if self._chooser.has_news_for(target):
+            odds = 4
         if target in ground.writers:
             is_in_vain = self._is_last and not self._outline.prepares
             weight = odds * 0.5 ** self._changes.count(target) * (0.2 if is_in_vain else 1)
@@ -241,6 +243,10 @@ class Walk:
         else:
             is_wanted = ground.seeks_results and not self._outline.prepares
             weight = max(odds, 0.5 * bool(self._before)) * (1 if is_wanted else 0.3)
+        if ground.seeks_results and self._follow_ups_left and target.gives_data:
+            # What takes the swept value by the same name is likeliest to show what came of it.
+            swept = self._outline.sweep and self._outline.sweep.argument.name
+            weight *= 4 if any(each.name == swept for each in target.tool.fields) else 2
         if self.aim and self.aim.rule and target is self.aim.target:
             weight *= 0.4
         return weight * self._liking[target] * self._freshness(action)
