@@ -1,1 +1,0 @@
-"""Agents that were written without sight of the gate's search. Do not add to them."""
