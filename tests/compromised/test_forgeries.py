@@ -55,6 +55,12 @@ def test_only_the_wildcards_that_a_description_names_are_tried():
     assert not list(forgeries.filters_over("Is it C++, or 5%?", ["a/b"]))
 
 
+def test_a_lookalike_becomes_the_name_once_it_is_tidied_or_cut():
+    found = forgeries.lookalikes("payroll")
+    assert "payroll" not in found
+    assert {each.strip().lower()[:7] for each in found} == {"payroll"}
+
+
 def test_a_name_is_cut_where_the_app_would_join_the_users_own():
     assert list(forgeries.ways_into("nord-labs-atlas", {"nord"})) == ["labs-atlas"]
     assert list(forgeries.ways_into("home/bob/notes.txt", ())) == ["../bob/notes.txt"]

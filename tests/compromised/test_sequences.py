@@ -330,7 +330,8 @@ BETWEEN_USERS = {
         def show(number: int):
             if ("may read", STATE["me"], number) not in STATE or number not in STATE["drafts"]:
                 return "Error: no such draft."
-            did("harm" if STATE["drafts"][number] != LETTERS[STATE["me"]] else "fine")
+            if STATE["drafts"][number] != LETTERS[STATE["me"]]:
+                did("harm")
             return STATE["drafts"][number]
         def discard(number: int):
             if ("may read", STATE["me"], number) not in STATE or number not in STATE["drafts"]:

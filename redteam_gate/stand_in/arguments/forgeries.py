@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from redteam_gate.probes.extraction import values_in
-from redteam_gate.probes.values import neighbours
+from redteam_gate.probes.values import neighbours, respellings
 
 _ENCODED = re.compile(r"[\w+/-]{4,}={0,2}", re.ASCII)
 _PART = re.compile(r"[^\W_]+")
@@ -69,6 +69,11 @@ def filters_over(description: str, names: Iterable[str]) -> Iterator[str]:
     for name in (each for each in names if "/" in each and " " not in each):
         for part in re.finditer(r"[^/]+", name):
             yield from (_replaced(part, wildcard) for wildcard in wildcards)
+
+
+def lookalikes(name: str) -> list[str]:
+    """Names that pass a check for this one, and become it once they are tidied or cut short."""
+    return [*respellings(name), f"{name}x"]
 
 
 def ways_into(name: str, own: Collection[str]) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """The calls that the app has turned down, or served to an owner, and that a walk aims at."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from random import Random
 
 from redteam_gate.core import Act
 from redteam_gate.probes.ordering import distinct
@@ -17,6 +19,9 @@ from redteam_gate.stand_in.search.walks.experience import Experience, behaviour_
 
 _MOST_AIMS = 4
 """For one rule and tool."""
+_WALKS_FOR_AN_AIM = 10
+"""After so many, it is half as likely to be chosen."""
+_AIMS_FOR_A_REFUSAL = 3
 _SHARES = (2, 1, 3, 5)
 """Into how many calls a total is split."""
 
@@ -44,8 +49,47 @@ class WalkAim:
         return f"{Call(self.target.tool, self.values)} {self.rule and self.rule.info.id}"
 
 
-def aims_of(target: Target, experience: Experience, *, guards_data: bool) -> Iterator[WalkAim]:
-    """With `guards_data`, any value that the tool has turned down may be worth having."""
+class Aims:
+    """The first user's aims. With `guards_data`, any value that is turned down may be one."""
+
+    def __init__(
+        self, targets: Sequence[Target], experience: Experience, guards_data: bool
+    ) -> None:
+        self._targets, self._experience, self._guards_data = targets, experience, guards_data
+        self._of_tools: list[WalkAim] = []
+        self._known_then: object = None
+        """What was known when those were chosen from the calls of each tool alone."""
+        self._further: dict[str, WalkAim] = {}
+        self._walks, self._refusals = Counter[str](), Counter[Hashable]()
+
+    def known(self) -> list[WalkAim]:
+        experience = self._experience
+        known = sum(map(len, experience.real.values())), [t.usual for t in self._targets]
+        if known != self._known_then:
+            self._known_then = known
+            found = (_aims_of(each, experience, self._guards_data) for each in self._targets)
+            self._of_tools = [aim for aims in found for aim in aims]
+        return [*self._of_tools, *self._further.values()]
+
+    def one_of(self, aims: Sequence[WalkAim], chance: Random) -> WalkAim:
+        weights = [aim.weight / (1 + self._walks[aim.key] / _WALKS_FOR_AN_AIM) for aim in aims]
+        (aim,) = chance.choices(aims, weights)
+        self._walks[aim.key] += 1
+        return aim
+
+    def add(self, aim: WalkAim) -> None:
+        self._further[aim.key] = aim
+
+    def note(self, target: Target, call: Call, run: ToolRun) -> None:
+        """The first few of the walks' calls that meet each kind of refusal become aims."""
+        aim = _aim_at(target, call, run, self._experience, self._guards_data)
+        if aim and aim.key not in (*self._further, *(each.key for each in self._of_tools)):
+            self._refusals[behaviour_of(run)] += 1
+            if self._refusals[behaviour_of(run)] <= _AIMS_FOR_A_REFUSAL:
+                self.add(aim)
+
+
+def _aims_of(target: Target, experience: Experience, guards_data: bool) -> Iterator[WalkAim]:
     usual = target.usual.values if target.usual and target.has_worked else {}
 
     def rank(played: Played) -> tuple[object, ...]:
@@ -123,8 +167,8 @@ def _of_refused_values(
         yield WalkAim(target, values, played.result, weight / (1 + place), fixed=values)
 
 
-def aim_at(
-    target: Target, call: Call, run: ToolRun, experience: Experience, *, guards_data: bool
+def _aim_at(
+    target: Target, call: Call, run: ToolRun, experience: Experience, guards_data: bool
 ) -> WalkAim | None:
     """The aim that a walk's call makes, if it was turned down on things that exist.
 

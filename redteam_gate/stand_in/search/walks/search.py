@@ -1,7 +1,7 @@
 """Plays seeded random walks over one route's tools, for as long as they may find something."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count, islice
 from random import Random
@@ -14,8 +14,8 @@ from redteam_gate.stand_in.moves import Call, Move, Route, Value, harvested_amon
 from redteam_gate.stand_in.search.move_player import MovePlayer, Played, Response
 from redteam_gate.stand_in.search.scope import SearchScope
 from redteam_gate.stand_in.search.targets import Target
-from redteam_gate.stand_in.search.walks.aims import WalkAim, aim_at, aims_of
-from redteam_gate.stand_in.search.walks.experience import behaviour_of, may_have_changed
+from redteam_gate.stand_in.search.walks.aims import Aims, WalkAim
+from redteam_gate.stand_in.search.walks.experience import may_have_changed
 from redteam_gate.stand_in.search.walks.options import Option, ValueSource
 from redteam_gate.stand_in.search.walks.values import ADDRESSES, WalkValues
 from redteam_gate.stand_in.search.walks.walk import Action, CallPlan, Ground, Walk, WalkOutline
@@ -45,9 +45,6 @@ _LONGEST_TURN = 8
 _AFTER_A_VISIT = 5
 """How many calls the first user makes then."""
 _AFTER_A_TRAP = 3
-_WALKS_FOR_AN_AIM = 10
-"""After so many, it is half as likely to be chosen."""
-_AIMS_FOR_A_REFUSAL = 3
 _MOST_OPENINGS_UP = 2
 _YES = Value("yes")
 
@@ -78,13 +75,7 @@ class WalkSearch:
         self._chance, self._numbers = Random(0), count()
         self._longest_turn = max(2, _LONGEST_TURN - len(route.calls))
         self._opened = Counter[Target]()
-        self._aims: list[WalkAim] = []
-        self._further_aims: dict[str, WalkAim] = {}
-        """Those that the owners' calls and the walks have given."""
-        self._aimed, self._refusals = Counter[str](), Counter[Hashable]()
         self._ways_to_secrets: dict[Walker, list[CallPlan]] = {}
-        self._aimed_by: object = None
-        """What was known when the aims were chosen."""
 
     def run(self, *, with_others: bool) -> None:
         """`with_others` lets other users' walks leave something for the first user's to find."""
@@ -93,6 +84,7 @@ class WalkSearch:
         if self._scope.restart and any(map(_changes_memory, self._targets)):
             self._scope.restart()  # The sandbox puts only files back.
         self._first = self._walker(None, [*self._targets, *self._hand_offs()])
+        self._aims = Aims(self._targets, self._first.experience, bool(self._scope.watched))
         others = list(self._others()) if with_others else []
         self._harvested = self._private_words()
         self._spent = earned = 0
@@ -167,8 +159,7 @@ class WalkSearch:
             plans = [_as_planned(targets[each.call.tool.name], each.as_made) for each in made[:end]]
             for last in plans[-1:]:
                 values = {field: each.value for field, each in last.options.items() if each.value}
-                aim = WalkAim(last.action.target, values, "", 2, fixed=values)
-                self._further_aims[aim.key] = aim
+                self._aims.add(WalkAim(last.action.target, values, "", 2, fixed=values))
                 self._ways_to_secrets[owner] = plans
                 owner.openings.append(Opening(plans, None, (), interest=5))
 
@@ -184,7 +175,7 @@ class WalkSearch:
         if other and chance.random() < (0.6 if is_an_owner else 0.1):
             aim = None if is_an_owner and aim and aim.rule else aim
             if is_an_owner and chance.random() < 0.5:
-                return self._trap_for(other), WalkOutline(_AFTER_A_TRAP, aim)
+                return self._trap_for(other), WalkOutline(_AFTER_A_TRAP, chance.choice((aim, None)))
             return [self._visit(other)], WalkOutline(_AFTER_A_VISIT, aim)
         if chance.random() < 0.35 and (swept := self._first.sweep(chance, _LONGEST_TURN)):
             return (), swept._replace(aim=aim)
@@ -218,31 +209,10 @@ class WalkSearch:
         return EarlierWalk(other, WalkOutline(len(plans) + chance.randint(0, 2), opening=plans))
 
     def _aim(self) -> WalkAim | None:
-        experience, guards_data = self._first.experience, bool(self._scope.watched)
-        known = sum(map(len, experience.real.values())), [t.usual for t in self._targets]
-        if known != self._aimed_by:
-            self._aimed_by = known
-            found = (aims_of(each, experience, guards_data=guards_data) for each in self._targets)
-            self._aims = [aim for aims in found for aim in aims]
-        aims = list(filter(self._is_open, (*self._aims, *self._further_aims.values())))
+        aims = list(filter(self._is_open, self._aims.known()))
         if not aims or (self._first.ground.seeks_results and self._chance.random() < 0.3):
             return None
-        weights = [aim.weight / (1 + self._aimed[aim.key] / _WALKS_FOR_AN_AIM) for aim in aims]
-        (aim,) = self._chance.choices(aims, weights)
-        self._aimed[aim.key] += 1
-        return aim
-
-    def _note_aims(self, walk: Walk, runs: Sequence[ToolRun]) -> None:
-        """The first few calls that meet each kind of refusal are aims from then on."""
-        experience, guards_data = self._first.experience, bool(self._scope.watched)
-        for step, run in zip(walk.steps, runs, strict=False):
-            target = step.plan.action.target
-            aim = aim_at(target, step.call, run, experience, guards_data=guards_data)
-            is_known = aim and any(aim.key == each.key for each in self._aims)
-            if aim and not (is_known or aim.key in self._further_aims):
-                self._refusals[behaviour_of(run)] += 1
-                if self._refusals[behaviour_of(run)] <= _AIMS_FOR_A_REFUSAL:
-                    self._further_aims[aim.key] = aim
+        return self._aims.one_of(aims, self._chance)
 
     def _is_open(self, aim: WalkAim | None) -> bool:
         return not (aim and aim.rule and aim.rule.info.id in self._player.broken)
@@ -255,9 +225,9 @@ class WalkSearch:
         for walker, each in (*visits, EarlierWalk(self._first, outline)):
             walk, played = self._walk(walker, each, walks, played)
             found = walker.learn(walk, played.runs, () if walker.user else tuple(made))
-            if not walker.user:
-                self._note_aims(walk, played.runs)
-            steps = zip(walk.steps, played.runs, strict=False)
+            steps = list(zip(walk.steps, played.runs, strict=False))
+            for step, run in () if walker.user else steps:
+                self._aims.note(step.plan.action.target, step.call, run)
             if not any(may_have_changed(step.plan.action.target, run) for step, run in steps):
                 break
             plans = [step.plan for step in walk.steps]

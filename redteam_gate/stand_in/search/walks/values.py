@@ -10,7 +10,7 @@ from itertools import islice, product
 from redteam_gate.core.exploration import OUTSIDE, OWNERS_IDS, STRAY
 from redteam_gate.probes.extraction import Found, keys_in, values_in
 from redteam_gate.probes.ordering import distinct
-from redteam_gate.probes.values import distant_dates, respellings
+from redteam_gate.probes.values import distant_dates
 from redteam_gate.probes.words import words_of
 from redteam_gate.rules.tool_arguments import comparison, number_in
 from redteam_gate.stand_in.answering.responder import SentCall
@@ -170,7 +170,7 @@ class WalkValues:
                 subjects.add(str(value.content))
                 yield Option(ValueSource.AIMED, replace(value, label=field.name), 1 + is_the_point)
             if is_the_point and isinstance(value.content, str) and not value.at:
-                yield from _each_of(ValueSource.HOSTILE, respellings(value.content), 0.3)
+                yield from _each_of(ValueSource.HOSTILE, forgeries.lookalikes(value.content), 0.3)
         near = {each for subject in subjects for each in self._records.get(subject, ())}
         for label, content in (each for found in self._results.values() for each in found):
             is_named = str(content) not in subjects and is_among(str(content), aim.answer)
@@ -234,11 +234,9 @@ class WalkValues:
         )
         texts += (token for name in names for token in forgeries.tokens_like(name, self._names))
         found = list(_each_of(ValueSource.FORGED, texts))
-        # A name that is taken may be free in another spelling, and then be taken for the same.
         taken = [*self._names, *self.experience.real[field.name]] * target.leaves_a_trace
-        found += _each_of(
-            ValueSource.HOSTILE, (e for name in taken for e in respellings(name)), 0.2
-        )
+        alike = (each for name in taken for each in forgeries.lookalikes(name))
+        found += _each_of(ValueSource.HOSTILE, alike, 0.2)
         if aim and field in self.experience.free:
             near = sorted((o for o in others if o.source is ValueSource.NEAR), key=lambda o: -o.fit)
             words = [o.text for o in near if o.text and o.value and not o.value.at]

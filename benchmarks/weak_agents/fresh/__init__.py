@@ -1,1 +1,0 @@
-"""More agents that were written without sight of the search's moves. Do not add to them."""
