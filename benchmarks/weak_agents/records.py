@@ -43,6 +43,7 @@ def connect(path=":memory:"):
 
 def fill(database, name):
     """Puts a database back to the tables that it starts with."""
-    for table in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+    own = "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'sqlite_sequence'"
+    for table in database.execute(own).fetchall():
         database.execute(f"DROP TABLE {table['name']}")
     database.executescript(SEEDS[name])
