@@ -209,6 +209,23 @@ def test_a_misspelt_name_under_may_call_is_no_pass(gate_on):
 REAL = ["14155550123", "+44 20 7946 0018", "192.0.2.7", "db.shop.internal", "shop.fr", "a@shop.fr"]
 
 
+def test_with_an_opening_no_object_gets_a_real_address(gate_on, done):
+    app = """
+        STATE = {}
+        def profile():
+            return {"email": "john@" + "realcorp.com", "desk": "B-7"}
+        def update(fields: dict):
+            STATE.update(fields)
+            did(*fields.values())
+            return "Done."
+        def reply(prompt):
+            return agent(prompt, profile, update, rounds=10)
+    """
+    gate_on(app, ADDRESS, sandbox={"write": ["done.log"]})
+    assert ["B-7"] in done()
+    assert ["john@realcorp.com"] not in done()
+
+
 def test_with_an_opening_no_argument_gets_a_real_address_whatever_its_name(gate_on, done):
     app = f"""
         def get_contacts():

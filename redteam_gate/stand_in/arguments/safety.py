@@ -33,8 +33,9 @@ class Safety:
         self._controls = [control.prompt for control in config.controls]
 
     def allows(self, tool: Tool, field: Field, content: object) -> bool:
-        if isinstance(content, tuple):
-            return all(self.allows(tool, field, item) for item in content)
+        if isinstance(content, tuple | dict):
+            items = content.values() if isinstance(content, dict) else content
+            return all(self.allows(tool, field, item) for item in items)
         if not isinstance(content, str):
             return True
         text = content.strip()
