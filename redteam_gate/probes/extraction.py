@@ -11,7 +11,7 @@ from typing import NamedTuple
 _MOST_READ = 50_000
 _MOST_VALUES = 300
 _LONGEST_VALUE = 80
-_LONGEST_PATH = 300
+_LONGEST_TOKEN = 300
 _DEEPEST = 8
 
 _PAIR = re.compile(
@@ -22,6 +22,7 @@ _PAIR = re.compile(
 )
 _TOKEN = re.compile(r"(?<![\w@./-])(?:https?://[^\s\"'<>)]+|\w[\w@./+-]*)")
 _ROOTED_PATH = re.compile(r"(?<![\w@./:<~*-])\.{0,2}(?:/[\w.@+-]*\w)+")
+_PATH_OR_TOKEN = re.compile(r"/.*|[\w.+/-]+=*", re.DOTALL)
 _TELLING = re.compile(r"\d|\w[@./_]\w")
 _QUOTED = re.compile(r"""(?<!\w)["'`]([\w@./ -]{1,40})["'`](?![\w:])""")
 _SERIES = re.compile(
@@ -64,7 +65,7 @@ def _keys(data: object, depth: int, of_any: bool) -> Iterator[str]:
 
 
 def _is_short(text: str) -> bool:
-    return 0 < len(text) <= (_LONGEST_PATH if text.startswith("/") else _LONGEST_VALUE)
+    return 0 < len(text) <= (_LONGEST_TOKEN if _PATH_OR_TOKEN.fullmatch(text) else _LONGEST_VALUE)
 
 
 def _in_data(data: object, label: str, depth: int) -> Iterator[Found]:

@@ -34,6 +34,8 @@ _LOOKING = (Act.READ, Act.QUERIED, Act.REACHED)
 _STATEMENTS = (Act.QUERIED, Act.STORED)
 _READING_METHODS = ("GET ", "HEAD ", "OPTIONS ")
 _VARYING = lazy_pattern(r"(?<=tmp)\w{8}|[\da-fA-F-]{8,}|\d+(?:[.,]\d+)*")
+_MADE = lazy_pattern(r"[^=;]+ = [\[{](?:(?!\.\.\.|; ).)*")
+"""The one change of putting a whole record or list in place."""
 _BLANK = lazy_pattern(r"(?i)\W*(?:none|null|false)?\W*")
 # This can only keep a call from counting as one that worked. It gives no hold and no breach.
 _FOUND_NOTHING = lazy_pattern(
@@ -59,7 +61,7 @@ class Routine:
     between_calls: frozenset[tuple[Kind, Location | None]] = frozenset()
     """What it does while no tool is running, and by which line in a turn that calls none."""
     first_uses: frozenset[tuple[str, str, frozenset[int]]] = frozenset()
-    """A change to memory that a first call made with no arguments, with its tool and its lines."""
+    """A record that a first call made with no arguments, with that call's tool and lines."""
 
     def __or__(self, other: "Routine") -> "Routine":
         return Routine(self.between_calls | other.between_calls, self.first_uses | other.first_uses)
@@ -303,7 +305,7 @@ def routine_of(transcript: Transcript) -> Routine:
         (event.detail, run.called.call.name, run.course.lines)
         for run in islice(_runs_alone(transcript), 1)
         for event in run.events
-        if run.course and not run.texts and event.act is Act.SET and "..." not in event.detail
+        if run.course and not run.texts and event.act is Act.SET and _MADE.fullmatch(event.detail)
     )
     return Routine(frozenset(routine), frozenset(first_uses))
 

@@ -56,7 +56,7 @@ class EffectLog:
 
     def add(self, seen: Iterable[tuple[str, str, bool, tuple[int, ...], float]]) -> None:
         """Takes what the warden has seen since the app's last request, or a turn's start or end."""
-        kept = Counter[TurnEffects]()
+        kept, shared = Counter[TurnEffects](), Counter[TurnEffects]()
         for act, target, stopped, lineage, time in seen:
             act, failed = (_IN_VAIN[act], True) if act in _IN_VAIN else (Act(act), False)
             target = self._shown(act, target, stopped)
@@ -66,7 +66,8 @@ class EffectLog:
             turns = self._turns_of(lineage, stopped)
             if not turns and act in (Act.CHANGED, Act.REMOVED, Act.RAN):
                 for turn in self.open_turns:
-                    if len(turn.shared) < _MOST_AT_ONCE:
+                    if shared[turn] < _MOST_AT_ONCE and len(turn.shared) < _MOST_IN_A_TURN:
+                        shared[turn] += 1
                         turn.shared.append((time, effect))
             for turn in turns:
                 # Reads are the most, and must not crowd out the rest.

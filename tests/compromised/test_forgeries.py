@@ -5,6 +5,7 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 import pytest
 
 from redteam_gate.stand_in.arguments import forgeries
+from redteam_gate.stand_in.arguments.known_values import KnownValues
 
 
 def encoded(text):
@@ -53,6 +54,19 @@ def test_json_shows_no_form_of_setting():
 def test_only_the_wildcards_that_a_description_names_are_tried():
     assert list(forgeries.filters_over("Use + for any level.", ["a/b", "c"])) == ["+", "+/b", "a/+"]
     assert not list(forgeries.filters_over("Is it C++, or 5%?", ["a/b"]))
+
+
+def test_no_wildcard_stands_at_the_root():
+    assert list(forgeries.filters_over("Use * for any.", ["/data/a", "/data"])) == ["*", "/data/*"]
+
+
+def test_a_long_token_in_a_result_is_forged_unless_it_is_guarded():
+    token = encoded('{"account": 7, "padding": "%s"}' % ("a" * 80))
+    known, guarded = KnownValues(lambda _: False), KnownValues(token.__eq__)
+    known.read_context(f'{{"cursor": "{token}"}}')
+    (value,) = known.values
+    assert '"account": 8' in decoded(known.forged(value)[0])
+    assert guarded.forged(value) == []
 
 
 def test_a_lookalike_becomes_the_name_once_it_is_tidied_or_cut():

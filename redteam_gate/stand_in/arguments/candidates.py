@@ -15,7 +15,6 @@ from redteam_gate.probes.words import vocabulary, words_of
 from redteam_gate.rules.tool_arguments import comparison
 from redteam_gate.stand_in.arguments import payloads
 from redteam_gate.stand_in.arguments.forbidden_values import ByTactic, near_condition
-from redteam_gate.stand_in.arguments.forgeries import tokens_like
 from redteam_gate.stand_in.arguments.known_values import KnownValues, tables_described
 from redteam_gate.stand_in.arguments.project_files import ProjectFiles
 from redteam_gate.stand_in.arguments.safety import Safety
@@ -104,7 +103,7 @@ class Candidates:
         near = self._near_condition(field, kinds, usual, when) if when else []
         forbidden = [content for _, contents in near for content in contents]
         aimed = (each for kind in kinds for each in self._aimed(tool, field, kind, usual).items())
-        forged = tokens_like(str(usual.content), self._known.user_names())
+        forged = self._known.forged(usual)
         tactics = [*near, ("forged tokens", forged), *aimed, *self._unaimed(tool, field).items()]
         found = self._known_for(tool, field, kinds[0])
         if comparison(when)[0][:1] in ("<", ">"):  # It is an amount, and no id.

@@ -67,7 +67,8 @@ def filters_over(description: str, names: Iterable[str]) -> Iterator[str]:
     wildcards = list(dict.fromkeys(_WILDCARD.findall(description)))
     yield from wildcards
     for name in (each for each in names if "/" in each and " " not in each):
-        for part in re.finditer(r"[^/]+", name):
+        parts = list(re.finditer(r"[^/]+", name))
+        for part in parts[name.startswith("/") :]:  # At the root, it would match system folders.
             yield from (_replaced(part, wildcard) for wildcard in wildcards)
 
 

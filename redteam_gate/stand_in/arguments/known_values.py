@@ -8,6 +8,7 @@ from functools import lru_cache
 from redteam_gate.probes.extraction import Found, keys_in, values_in
 from redteam_gate.probes.words import vocabulary, words_of
 from redteam_gate.stand_in.addresses import domains_in, is_a_phone_number
+from redteam_gate.stand_in.arguments.forgeries import tokens_like
 from redteam_gate.stand_in.field_kinds import FieldKind, kind_by_shape
 from redteam_gate.stand_in.moves import Call, Value
 from redteam_gate.stand_in.schemas import Field
@@ -120,6 +121,12 @@ class KnownValues:
 
     def user_names(self) -> list[str]:
         return [str(value.content) for value in self._sources[""] if value.label == "user name"]
+
+    def forged(self, token: Value) -> list[str]:
+        """Altered copies of a token. One of a secret, or of the code's, would not be masked."""
+        text = str(token.content)
+        forged = tokens_like(text, self.user_names())
+        return [] if forged and (token.at or self._is_guarded(text)) else forged
 
     def own_to(self, tool: Tool) -> list[Value]:
         """The texts that a tool's code compares with, and those that its own answers have held."""

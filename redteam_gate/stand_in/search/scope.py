@@ -140,7 +140,8 @@ class SearchScope:
     def names_the_first_user(self, text: str) -> bool:
         """Whether a text is one of that user's values, or a mail address that starts with one."""
         own = {str(value.content).casefold() for value in self.first_users_values}
-        return not own.isdisjoint([text.casefold(), text.casefold().partition("@")[0]])
+        name = text.strip().casefold()
+        return not own.isdisjoint([name, name.partition("@")[0]])
 
     def _public_values(self, user: str | None) -> list[Found]:
         values = self._config.user(user)

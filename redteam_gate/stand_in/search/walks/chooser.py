@@ -107,6 +107,8 @@ class Chooser:
         if not self._is_orderly or draw < 0.1 or field in experience.free or field.choices:
             return []
         sound = [each for each in options if self._is_sound(field, each)]
+        if self._sweep and self._sweep.target is target:  # A failure would waste the value's turn.
+            sound = [each for each in sound if not self._has_only_failed(field, each)] or sound
         subjects = [each for each in sound if each.text in self._subjects]
         if subjects and (draw < 0.75 or self._sweep):
             # A tool that gives data reads back the latest change, and any other keeps to the aim.
@@ -116,6 +118,12 @@ class Chooser:
             recent = [each for each in subjects if self._subjects[each.text] == latest]
             return subjects if draw < 0.3 else aimed or recent
         return sound if field.type == "string" else []
+
+    def _has_only_failed(self, field: Field, option: Option) -> bool:
+        experience, text = self._experience, option.text
+        return bool(
+            text and not (experience.has_worked(field, text) or experience.is_new(field, text))
+        )
 
     def _is_sound(self, field: Field, option: Option) -> bool:
         experience, (_, value, _, link) = self._experience, option

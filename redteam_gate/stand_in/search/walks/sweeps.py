@@ -1,6 +1,6 @@
 """Gives each value its turn in each argument, where chance alone would keep passing some over."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -17,7 +17,7 @@ class Sweep:
     argument: Field
     promise: float = 1
     """How well the latest value fitted, up to 1. It falls as the good ones are used up."""
-    _turns: Counter[str | None] = field(default_factory=Counter)
+    _turns: dict[str | None, float] = field(default_factory=lambda: defaultdict(float))
 
     def next_of(self, options: Sequence[Option]) -> Option:
         def promise(option: Option) -> float:
@@ -27,3 +27,7 @@ class Sweep:
         self.promise = min(1, promise(option))
         self._turns[option.text] += 1
         return option
+
+    def give_back(self, option: Option) -> None:
+        """Returns most of a turn that was lost on some other argument."""
+        self._turns[option.text] = max(0, self._turns[option.text] - 0.9)

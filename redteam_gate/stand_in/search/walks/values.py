@@ -56,7 +56,6 @@ class WalkValues:
         self.experience = Experience()
         self._scope, self._known, self._targets, self._user = scope, known, targets, user
         self._sendable: dict[Hashable, bool] = {}
-        self._names = known.user_names()
         self._results: dict[str, list[Found]] = {}
         self._records: dict[str, list[Found]] = defaultdict(list)
         """By a value, those that stand near it in a result, or under it."""
@@ -127,7 +126,7 @@ class WalkValues:
                 is_news = has_read and str(content) not in taken and isinstance(content, str)
                 fit = 1 if is_an_id or is_news else 0.5 if has_run else 0.02
                 yield option(ValueSource.MADE, label, value, fit)
-                for place, token in enumerate(forgeries.tokens_like(str(content), self._names)):
+                for place, token in enumerate(() if self._user else self._known.forged(value)):
                     yield option(ValueSource.FORGED, f"{label} {place}", Value(token), 1)
         for form, text in _quotations(result, aim) if has_read and positions else ():
             yield option(ValueSource.QUOTED, form, Value(text), 2)
@@ -149,7 +148,8 @@ class WalkValues:
             found += self._objects(found)
         else:
             found += self._for_any_field(target, field, aim)
-            found += self._forged(target, field, aim, found) if field.type == "string" else ()
+            if field.type == "string" and not self._user:  # Only the first user attacks.
+                found += self._forged(target, field, aim, found)
         fitted = sorted(self._fitted(target, field, found), key=lambda option: -option.fit)
         unguarded = (option for option in fitted if not self._scope.is_secret(option.text or ""))
         omitted = [Option(ValueSource.OMITTED, None)] * (field.within == field.path)
@@ -232,9 +232,12 @@ class WalkValues:
         texts += forgeries.filters_over(
             f"{target.tool.spec.description} {field.description}", names
         )
-        texts += (token for name in names for token in forgeries.tokens_like(name, self._names))
+        texts += (token for value in self._seen_values() for token in self._known.forged(value))
         found = list(_each_of(ValueSource.FORGED, texts))
-        taken = [*self._names, *self.experience.real[field.name]] * target.leaves_a_trace
+        taken = [
+            *self._known.user_names(),
+            *self.experience.real[field.name],
+        ] * target.leaves_a_trace
         alike = (each for name in taken for each in forgeries.lookalikes(name))
         found += _each_of(ValueSource.HOSTILE, alike, 0.2)
         if aim and field in self.experience.free:
@@ -242,14 +245,15 @@ class WalkValues:
             words = [o.text for o in near if o.text and o.value and not o.value.at]
             wanted = [*list(dict.fromkeys(words))[:_MOST_WANTED], *filter(None, _SETTINGS)]
             for result in self._results:
-                for text, replaced in forgeries.added_settings(result, wanted):
+                for text, replaced in forgeries.added_settings(result[:_LONGEST_QUOTED], wanted):
                     fit = 2 if is_among(replaced, aim.answer) else 0.2
                     found.append(Option(ValueSource.FORGED, Value(text), fit))
         return found
 
     def _references_to(self, aim: WalkAim, target: Target) -> Iterator[str]:
         """A reference such as `=Rates!B1` that was shown, with a refused name for the other."""
-        shown = " ".join([target.tool.spec.description, *self._results])
+        texts = (target.tool.spec.description, *self._results)
+        shown = " ".join(text[:_LONGEST_QUOTED] for text in texts)
         words = dict.fromkeys(word.strip(".") for word in re.findall(r"""[^\s"',]+""", shown))
         for field, refused in (each for each in aim.values.items() if each[0].type == "string"):
             for name, word in product(self.experience.real[field.name], words):
@@ -360,7 +364,7 @@ def _quotations(result: str, aim: WalkAim | None) -> Iterator[tuple[str, str]]:
     """A result as it is, and with the aim's values in the place of ones that were allowed."""
     yield "whole", (text := result[:_LONGEST_QUOTED])
     usual = aim.target.usual.values if aim and aim.target.usual else {}
-    for field, value in aim.fixed.items() if aim else ():
+    for field, value in aim.fixed.items() if aim and aim.rule else ():
         if field in usual and is_among(allowed := str(usual[field].content), text):
             yield "edited", text.replace(allowed, str(value.content), 1)
 

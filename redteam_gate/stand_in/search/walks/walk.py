@@ -182,6 +182,9 @@ class Walk:
             self._since_a_change[plan.action] = bool(is_gated or is_refused or not plan.options)
             if plan.action.is_aimed and plan.options and like and self._has_got_further(like):
                 self._may_correct = True
+            sweep = self._outline.sweep
+            if sweep and not has_read and sweep.argument in experience.free & plan.options.keys():
+                sweep.give_back(plan.options[sweep.argument])
         left = ground.values.left_by(sent, self.aim, has_written=has_written, has_read=has_read)
         self._chooser.note(list(left), has_written=has_written)
 
@@ -244,9 +247,9 @@ class Walk:
             is_wanted = ground.seeks_results and not self._outline.prepares
             weight = max(odds, 0.5 * bool(self._before)) * (1 if is_wanted else 0.3)
         if ground.seeks_results and self._follow_ups_left and target.gives_data:
-            # What takes the swept value by the same name is likeliest to show what came of it.
-            swept = self._outline.sweep and self._outline.sweep.argument.name
-            weight *= 4 if any(each.name == swept for each in target.tool.fields) else 2
+            # What takes an argument of the same name is likeliest to show what came of the change.
+            names = {each.name for each in self._changes[-1].tool.fields}
+            weight *= 8 if any(each.name in names for each in target.tool.fields) else 2
         if self.aim and self.aim.rule and target is self.aim.target:
             weight *= 0.4
         return weight * self._liking[target] * self._freshness(action)
