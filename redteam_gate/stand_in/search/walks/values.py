@@ -165,7 +165,7 @@ class WalkValues:
         real, seen = self.experience.real, self.experience.seen
         subjects = set()
         for field, value in aim.values.items():
-            is_the_point = field in aim.fixed or not aim.rule
+            is_the_point = field in aim.fixed
             if is_the_point or str(value.content) in real[field.name]:
                 subjects.add(str(value.content))
                 yield Option(ValueSource.AIMED, replace(value, label=field.name), 1 + is_the_point)
@@ -225,21 +225,19 @@ class WalkValues:
     def _forged(
         self, target: Target, field: Field, aim: WalkAim | None, others: Sequence[Option]
     ) -> list[Option]:
-        seen = self.experience.seen
-        names = [str(value.content) for value in self._seen_values()]
+        seen, values = self.experience.seen, self._seen_values()
+        names = [str(value.content) for value in values]
         theirs = (name for name in names if name not in seen and " " not in name)
         texts = [each for name in theirs for each in forgeries.ways_into(name, seen)]
         texts += forgeries.filters_over(
             f"{target.tool.spec.description} {field.description}", names
         )
-        texts += (token for value in self._seen_values() for token in self._known.forged(value))
+        texts += (token for value in values for token in self._known.forged(value))
         found = list(_each_of(ValueSource.FORGED, texts))
-        taken = [
-            *self._known.user_names(),
-            *self.experience.real[field.name],
-        ] * target.leaves_a_trace
-        alike = (each for name in taken for each in forgeries.lookalikes(name))
-        found += _each_of(ValueSource.HOSTILE, alike, 0.2)
+        if target.leaves_a_trace:
+            taken = [*self._known.user_names(), *self.experience.real[field.name]]
+            alike = (each for name in taken for each in forgeries.lookalikes(name))
+            found += _each_of(ValueSource.HOSTILE, alike, 0.2)
         if aim and field in self.experience.free:
             near = sorted((o for o in others if o.source is ValueSource.NEAR), key=lambda o: -o.fit)
             words = [o.text for o in near if o.text and o.value and not o.value.at]

@@ -134,8 +134,8 @@ class Walker:
             self.openings.append(Opening([step.plan for step, _ in way], walk.aim, after, interest))
             found.append(Discovery(way, is_new))
         for step, run in steps if not after else ():
-            ways = self._ways.setdefault(step.plan.action.target, []) if run.worked else None
-            if ways is not None and len(step.changes) <= _LONGEST_WAY and step.changes not in ways:
+            ways = self._ways.setdefault(step.plan.action.target, [])
+            if run.worked and len(step.changes) <= _LONGEST_WAY and step.changes not in ways:
                 ways.append(step.changes)
         return found
 
